@@ -1,0 +1,51 @@
+"""The one schema that every reader yields, and the tally of what it set aside."""
+
+import pyarrow as pa
+from pydantic import BaseModel
+
+# These columns come first, always, null where the source has none. Any further column is a metadata field, as strings.
+SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "text": pa.large_string(),
+        "lat": pa.float64(),
+        "lon": pa.float64(),
+        "split": pa.string(),
+        "user": pa.string(),
+        "date": pa.timestamp("ms"),
+    }
+)
+SPLITS = ("train", "dev", "test")
+EXAMPLES_PER_REASON = 5
+
+
+class SetAside(BaseModel):
+    count: int = 0
+    examples: list[str] = []
+    """The first few places, each like `posts.csv, line 7`."""
+    fault: bool = True
+    """False for records that a file of this kind is expected to hold, or that a filter removed."""
+
+
+class Tally(BaseModel):
+    """How many documents were read, and how many records were set aside for each reason."""
+
+    read: int = 0
+    set_aside: dict[str, SetAside] = {}
+
+    def add(self, reason: str, where: str, *, count: int = 1, fault: bool = True) -> None:
+        entry = self.set_aside.setdefault(reason, SetAside(fault=fault))
+        entry.count += count
+        if len(entry.examples) < EXAMPLES_PER_REASON:
+            entry.examples.append(where)
+
+    @property
+    def n_dropped(self) -> int:
+        return sum(entry.count for entry in self.set_aside.values())
+
+    def lines(self) -> list[str]:
+        """One line for each reason, to show at the end of a run."""
+        return [
+            f"{entry.count:,} set aside: {reason} ({'; '.join(entry.examples)})"
+            for reason, entry in self.set_aside.items()
+        ]

@@ -1,0 +1,19 @@
+"""The one exception for mistakes that a user can mend."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class GeovwError(Exception):
+    """Bad input or settings. The message names the file, the place and the cause, and is shown without a traceback."""
+
+
+def did_you_mean(typed: str, valid: Iterable[str]) -> str:
+    """A sentence that points from a mistyped name to the nearest valid one.
+
+    >>> did_you_mean("beem", ["beam", "depth"])
+    "Did you mean 'beam'?"
+    """
+    names = sorted(valid)
+    nearest = get_close_matches(typed.lower(), names, n=1, cutoff=0.4)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."

@@ -1,0 +1,43 @@
+"""Points on the Earth. Degrees are `(n, 2)` arrays of latitude, longitude; vectors are `(n, 3)` of unit length."""
+
+import numpy as np
+
+EARTH_RADIUS_KM = 6371.0088
+NEAR_KM = 161.0
+
+
+def to_vectors(degrees: np.ndarray) -> np.ndarray:
+    lat, lon = np.radians(np.asarray(degrees, dtype=np.float64)).T
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+
+
+def to_degrees(vectors: np.ndarray) -> np.ndarray:
+    """The direction of each vector, whatever its length."""
+    x, y, z = np.asarray(vectors, dtype=np.float64).T
+    return np.degrees(np.stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)], axis=-1))
+
+
+def centre(degrees: np.ndarray) -> np.ndarray:
+    """The centroid on the sphere, which unlike a mean of degrees is right across the antimeridian.
+
+    >>> centre(np.array([[0.0, 179.0], [0.0, -177.0]])).round().tolist()
+    [0.0, -179.0]
+    """
+    return to_degrees(to_vectors(degrees).sum(axis=0))
+
+
+def distance_km(a_degrees: np.ndarray, b_degrees: np.ndarray) -> np.ndarray:
+    """Great-circle distance between corresponding rows. Every reported distance comes from here."""
+    from haversine import haversine_vector
+
+    if not len(a_degrees):
+        return np.zeros(0)
+    return np.asarray(haversine_vector(np.asarray(a_degrees, np.float64), np.asarray(b_degrees, np.float64)))
+
+
+def nearest(degrees: np.ndarray, among_degrees: np.ndarray) -> np.ndarray:
+    """For each point, the index of the nearest one in `among_degrees`."""
+    from scipy.spatial import KDTree
+
+    tree = KDTree(to_vectors(among_degrees), balanced_tree=False, compact_nodes=False)
+    return np.asarray(tree.query(to_vectors(degrees))[1])
