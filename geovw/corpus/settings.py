@@ -1,0 +1,91 @@
+"""How a corpus is read, prepared and split. The Snakefile imports this, so it must stay light."""
+
+import codecs
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+
+class CorpusSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format: str = Field("auto", description="The reader to use. `auto` goes by the file's name and first bytes.")
+    encoding: str = Field("utf-8", description="The encoding of text files, such as `cp1252` or `utf-16`.")
+    sheet: str | None = Field(None, description="The sheet of a workbook to read. Default: the only one that fits.")
+
+    text_column: str | None = Field(None, description="The column of text. Default: `text`, `content`, `body`, ...")
+    lat_column: str | None = Field(None, description="The column of latitudes. Default: `lat` or `latitude`.")
+    lon_column: str | None = Field(
+        None, description="The column of longitudes. Default: `lon`, `lng`, `long` or `longitude`."
+    )
+    id_column: str | None = Field(None, description="The column of ids. Default: `id`, `doc_id`, `tweet_id`, ...")
+    user_column: str | None = Field(
+        None, description="The column of authors, who are kept within one split. Default: `user`, `user_id`, ..."
+    )
+    split_column: str | None = Field(
+        None, description="The column that says `train`, `dev` or `test`. Default: `split`."
+    )
+    date_column: str | None = Field(None, description="The column of dates. Default: `date`, `created_at`, ...")
+    date_format: str | None = Field(
+        None, description="A `strptime` pattern such as `%d/%m/%Y`, for dates that are not ISO 8601."
+    )
+    max_bad_share: float = Field(
+        0.2, ge=0, le=1, description="The run stops if a greater share of the rows is faulty, and more than one is."
+    )
+
+    split_by: Literal["hash", "date"] = Field(
+        "hash", description="How missing splits are derived: by a stable `hash`, or the newest rows by `date`."
+    )
+    holdout_max: int = Field(10_000, ge=1, description="The most documents in a derived dev or test split.")
+
+    labels: tuple[str, ...] = Field(
+        (), description="WNUT 2016 label files, joined to the documents by id. Unlabelled documents are set aside."
+    )
+    cities: str | None = Field(
+        None, description="Label each document with a city: `geonames`, or the path of Han's city table."
+    )
+    level: Literal["document", "user", "tweet"] = Field(
+        "document",
+        description="`document` takes rows as they are; `user` joins each user's posts into one document; `tweet` "
+        "keeps one post of each user, as WNUT 2016 does.",
+    )
+    user_point: Literal["earliest", "city"] = Field(
+        "earliest",
+        description="Where a user is: at their `earliest` point, or in their `city` by the WNUT 2016 rule, which "
+        "sets aside users who have none.",
+    )
+    city_min_posts: int = Field(10, ge=1, description="The geotagged posts that a user needs to be given a city.")
+    city_radius_km: float = Field(50, gt=0, description="Half of a user's points must lie this near to their city.")
+
+    box: tuple[float, float, float, float] | None = Field(
+        None, description="Keep documents within `[south, west, north, east]`. The paper's US is `[25, -126, 49, -60]`."
+    )
+    near_city_km: float | None = Field(None, gt=0, description="Keep documents that lie this near to a city.")
+    languages: tuple[str, ...] = Field((), description="Keep posts whose `lang` field is one of these, such as `en`.")
+    spam_filter: bool = Field(
+        False, description="Keep users with 10 to 1,000 posts, 10 or more followers and 5 to 1,000 followees."
+    )
+    word_filter: bool = Field(False, description="Keep only alphabetic words of three or more letters, as in TwWorld.")
+    bulk_filter: bool | None = Field(
+        None, description="Keep one of a user's documents that have the same text. Default: only for Flickr formats."
+    )
+
+    @field_validator("labels", "languages", "box", mode="before")
+    @classmethod
+    def _split_on_commas(cls, value: object) -> object:
+        return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str) -> str:
+        try:
+            return codecs.lookup(name).name
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding; try utf-8, cp1252 or utf-16") from None
+
+    @field_validator("box")
+    @classmethod
+    def _check_box(cls, box: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if box and not (-90 <= box[0] < box[2] <= 90 and abs(box[1]) <= 180 and abs(box[3]) <= 180):
+            raise ValueError("must be [south, west, north, east] in degrees")
+        return box
