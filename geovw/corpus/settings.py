@@ -12,6 +12,9 @@ class CorpusSettings(BaseModel):
     format: str = Field("auto", description="The reader to use. `auto` goes by the file's name and first bytes.")
     encoding: str = Field("utf-8", description="The encoding of text files, such as `cp1252` or `utf-16`.")
     sheet: str | None = Field(None, description="The sheet of a workbook to read. Default: the only one that fits.")
+    geo_tags: str | None = Field(
+        None, description="The wiki's `geo_tags.sql.gz`, for the points of an XML dump. Default: its templates."
+    )
 
     text_column: str | None = Field(None, description="The column of text. Default: `text`, `content`, `body`, ...")
     lat_column: str | None = Field(None, description="The column of latitudes. Default: `lat` or `latitude`.")

@@ -1,7 +1,7 @@
 """From a file, compressed or not, to lines, and from records to Arrow tables, all in bounded memory."""
 
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -58,6 +58,29 @@ def oversized(where: str) -> GeovwError:
         f"{where}: a record is longer than the limit of {MAX_RECORD_BYTES // 2**20} MB. "
         "Check that the file is whole, and that the `format` setting suits it."
     )
+
+
+class Metered:
+    """A stream for a parser to pull from, which fails if too much is pulled between calls of `record_ended`."""
+
+    def __init__(self, path: Path, read: Callable[[int], bytes]) -> None:
+        self._path = path
+        self._read = read
+        self._records = 0
+        self._pending_bytes = 0
+
+    def read(self, size: int) -> bytes:
+        chunk = self._read(size)
+        self._pending_bytes += len(chunk)
+        if self._pending_bytes > MAX_RECORD_BYTES:
+            raise oversized(f"{self._path}, record {self._records + 1}")
+        return chunk
+
+    def record_ended(self) -> int:
+        """Start afresh, and return the number of the record that ended."""
+        self._pending_bytes = 0
+        self._records += 1
+        return self._records
 
 
 def byte_lines(path: Path) -> Iterator[tuple[int, bytes]]:

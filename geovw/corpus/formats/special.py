@@ -1,4 +1,9 @@
-"""The formats that are not plain tables: which module reads each, and how each is told from its name and start."""
+"""The formats that are not plain tables: which module reads each, and how each is told from its name and start.
+
+Each module has `read(path, settings, tally, *, located_only=False)`, which yields tables. Most pages, tweets and photos
+have no point. They are yielded with null coordinates, unless `located_only` is set: then the reader sets them aside as
+expected, before it spends time on their text.
+"""
 
 import re
 from pathlib import Path
@@ -19,8 +24,8 @@ READERS = {
     )
 }
 
-TEXTDB_NAME = re.compile(r"(?P<prefix>.*?)(?:-(?P<split>training|dev|test))?\.(?P<part>schema|data)\.txt(?:\.\w+)?")
-USER_INFO_NAME = re.compile(r"user_info\.(?P<split>train|dev|test)(?:\.\w+)?")
+TEXTDB_NAME = re.compile(r".*?(?:-(?P<split>training|dev|test))?\.(?P<part>schema|data)\.txt(?:\.\w+)?")
+_SPLIT_WORD = re.compile(r"(?<![a-z])(train|dev|test)(?:ing)?(?![a-z])")
 
 _NUMBER = rb"-?\d{1,3}(?:\.\d+)?"
 _STARTS = {
@@ -28,7 +33,7 @@ _STARTS = {
     "cophir": rb"(?s:<.{0,400}?(?:SapirMMObject|MediaUri)\b)",
     "cirrus": rb'\{\s*"index"\s*:\s*\{[^{}]*\}\s*\}',
     "yfcc": rb"\d+\t(?:\d+\t\w*\t)?\d+@N\d+(?:\t[^\t\n]*){21}",
-    "vardial": _NUMBER + rb"\t" + _NUMBER + rb"\t[^\t\n]*(?:\n|\Z)",
+    "vardial": rb"-?\d{1,2}\.\d+\t-?\d{1,3}\.\d+\t[^\t\n]*(?:\n|\Z)",
     "twitter": rb'\{\s*"(?:delete|limit|scrub_geo|status_withheld)"\s*:\s*\{',
 }
 # A format is claimed when the start of a JSON file holds every pattern of one entry. Each entry needs nesting that
@@ -57,17 +62,31 @@ def recognise(path: Path, head: bytes) -> str | None:
     """
     if path.is_dir():
         return _recognise_folder(path)
-    if TEXTDB_NAME.fullmatch(path.name):
+    if TEXTDB_NAME.fullmatch(path.name) and (split_in_name(path) or any(path.parent.glob("*.schema.txt"))):
         return "textdb"
-    if USER_INFO_NAME.fullmatch(path.name) and re.match(rb"[^\t\n]*\t%b\t%b\t" % (_NUMBER, _NUMBER), head):
+    if "user_info" in path.name and re.match(rb"[^\t\n]*\t%b\t%b\t" % (_NUMBER, _NUMBER), head):
         return "user_info"
-    if head[257:262] == b"ustar":
+    if is_tar(head):
         return "cophir" if b".xml\0" in head or b"cophir" in path.name.lower().encode() else None
     start = head.removeprefix(b"\xef\xbb\xbf").lstrip(b" \t\r\n\x1e")
     for name, pattern in _STARTS.items():
         if re.match(pattern, start):
             return name
     return _recognise_json(start) if start.startswith(b"{") else None
+
+
+def split_in_name(path: Path) -> str | None:
+    """The split that a file's name gives as a word of its own.
+
+    >>> [split_in_name(Path(name)) for name in ("user_info.dev.gz", "x-training.data.txt", "latest.txt")]
+    ['dev', 'train', None]
+    """
+    words = _SPLIT_WORD.findall(path.name.lower())
+    return words[-1] if words else None
+
+
+def is_tar(head: bytes) -> bool:
+    return head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]
 
 
 def _recognise_json(start: bytes) -> str | None:

@@ -1,0 +1,65 @@
+"""Wikipedia's CirrusSearch dumps: an action line, then a line with a page's plain text and coordinates."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+from msgspec import Struct, field
+
+from geovw.corpus.documents import Tally
+from geovw.corpus.formats.json_records import decoder
+from geovw.corpus.formats.records import Junk, Record, Skip, Source, point
+from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.streams import batches, text_lines
+
+
+class Action(Struct):
+    id: str | int | None = field(name="_id", default=None)
+
+
+class Position(Struct):
+    lat: float | None = None
+    lon: float | None = None
+
+
+class GeoTag(Struct):
+    coord: Position = field(default_factory=Position)
+    primary: bool | None = None
+    globe: str | None = None
+
+
+class Line(Struct):
+    index: Action | None = None
+    page_id: str | int | None = None
+    namespace: int | None = None
+    title: str | None = None
+    text: str | None = None
+    coordinates: list[GeoTag] | None = None
+
+
+def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bool = False) -> Iterator[pa.Table]:
+    decode = decoder(Line)
+    action = Action()
+
+    def parse(line: str) -> Record | None:
+        nonlocal action
+        announced, action = action, Action()
+        page = decode(line)
+        if page.index is not None:
+            action = page.index
+            return None
+        if page.namespace is None:
+            raise Junk("a record without a namespace")
+        if page.namespace != 0 or not page.text:
+            raise Skip("not an article")
+        primary = (tag.coord for tag in page.coordinates or () if tag.primary and tag.globe in (None, "earth"))
+        position = next(primary, Position())
+        page_id = page.page_id or announced.id
+        return point(position.lat, position.lon, required=located_only) | {
+            "id": None if page_id is None else str(page_id),
+            "text": page.text,
+            "title": page.title,
+        }
+
+    source = Source(path, "a CirrusSearch dump", tally)
+    return batches(source.parse(text_lines(path, settings.encoding), parse), ["title"])
