@@ -1,9 +1,9 @@
 """TextGrounder's textdb: a folder with a schema file and tab-separated data files for each split."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import pyarrow as pa
@@ -57,7 +57,7 @@ def _schema_file(data_file: Path) -> Path:
     schemas = [file for file in sorted(data_file.parent.glob("[!.]*.schema.txt")) if split_in_name(file) == split]
     if not schemas:
         raise GeovwError(f"{data_file}: its folder has no *.schema.txt file for the same split to name its columns.")
-    return max(schemas, key=lambda file: len(os.path.commonprefix([file.name, data_file.name])))
+    return max(schemas, key=lambda file: SequenceMatcher(None, file.name, data_file.name).ratio())
 
 
 def _read_schema(path: Path, encoding: str) -> Schema:
