@@ -69,8 +69,11 @@ class CorpusSettings(BaseModel):
         False, description="Keep users with 10 to 1,000 posts, 10 or more followers and 5 to 1,000 followees."
     )
     word_filter: bool = Field(False, description="Keep only alphabetic words of three or more letters, as in TwWorld.")
+    empty_filter: bool | None = Field(
+        None, description="Set aside documents without text or tags. Default: only for Flickr formats."
+    )
     bulk_filter: bool | None = Field(
-        None, description="Keep one of a user's documents that have the same text. Default: only for Flickr formats."
+        None, description="Keep one of a user's documents that have the same words. Default: only for Flickr formats."
     )
 
     @field_validator("labels", "languages", "box", mode="before")

@@ -1,0 +1,113 @@
+"""Which rows are unusable, and when there are too many of them to go on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from geovw.corpus.columns import LINE
+from geovw.corpus.documents import EXAMPLES_PER_REASON, Tally
+from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.values import Column, as_splits
+from geovw.errors import GeovwError
+
+NO_POINT = "missing coordinates"
+NOT_GEOTAGGED = "not geotagged"
+LOOKS_SWAPPED = "latitude out of range, but valid as a longitude"
+# A quarter of the world's documents lie beyond 90 degrees east or west. Typing errors are far rarer than this.
+SWAPPED_SHARE = 0.05
+SWAPPED_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Places:
+    """Names the places in one file, for messages."""
+
+    path: Path
+    unit: str
+
+    def at(self, number: int) -> str:
+        return f"{self.path}, {self.unit} {number}"
+
+
+def as_mask(column: Column) -> np.ndarray:
+    return np.asarray(column.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def degrees_of(table: pa.Table) -> np.ndarray:
+    """The `(n, 2)` latitudes and longitudes, with NaN for nulls."""
+    return np.column_stack([table["lat"].to_numpy(), table["lon"].to_numpy()])
+
+
+def count_aside(tally: Tally, reason: str, mask: np.ndarray, where: Callable[[int], str], *, fault: bool) -> None:
+    """Count the rows of `mask` under one reason, asking `where` for the place of the first few."""
+    rows = np.flatnonzero(mask)
+    examples = rows[:EXAMPLES_PER_REASON]
+    for row in examples:
+        tally.add(reason, where(int(row)), fault=fault)
+    if len(rows):
+        tally.set_aside[reason].count += len(rows) - len(examples)
+
+
+def usable_points(table: pa.Table) -> np.ndarray:
+    lat, lon = np.abs(degrees_of(table)).T
+    return (lat <= 90) & (lon <= 180) & (lat + lon > 0)
+
+
+def drop_unusable(
+    batch: pa.Table, places: Places, tally: Tally, *, keep_pointless: bool, pointless_is_fault: bool
+) -> pa.Table:
+    """Set aside the rows whose point or split is no use, each under the first reason that applies."""
+    lat, lon = np.abs(degrees_of(batch)).T
+    pointless = np.isnan(lat) | np.isnan(lon)
+    placeholder = lat + lon == 0
+    reasons = {
+        "coordinates that are not numbers": np.isinf(lat) | np.isinf(lon),
+        NO_POINT if pointless_is_fault else NOT_GEOTAGGED: pointless & (not keep_pointless),
+        "coordinates of exactly 0, 0, which stand for none": placeholder & (not keep_pointless),
+        LOOKS_SWAPPED: (lat > 90) & (lat <= 180) & (lon <= 90),
+        "coordinates out of range": (lat > 90) | (lon > 180),
+        "a split that is not train, dev or test": as_mask(batch["split"].is_valid())
+        & as_mask(as_splits(batch["split"]).is_null()),
+    }
+    dropped = np.zeros(len(batch), bool)
+    for reason, mask in reasons.items():
+        count_aside(
+            tally,
+            reason,
+            mask & ~dropped,
+            lambda row: places.at(batch[LINE][row].as_py()),
+            fault=reason != NOT_GEOTAGGED,
+        )
+        dropped |= mask
+    if keep_pointless:
+        for name in ("lat", "lon"):
+            column = pa.array(batch[name].to_numpy(), mask=pointless | placeholder)
+            batch = batch.set_column(batch.schema.get_field_index(name), name, column)
+    return batch.filter(~dropped) if dropped.any() else batch
+
+
+def check_not_swapped(tally: Tally, name: str) -> None:
+    entry = tally.set_aside.get(LOOKS_SWAPPED)
+    if entry and entry.count >= SWAPPED_ROWS and entry.count > SWAPPED_SHARE * (tally.read + entry.count):
+        raise GeovwError(
+            f"{name}: latitude and longitude seem to be swapped: {entry.count:,} latitudes are beyond 90 degrees "
+            f"(first at {entry.examples[0]}). Exchange the columns, or name them with `lat_column` and `lon_column`."
+        )
+
+
+def check_tally(tally: Tally, settings: CorpusSettings, name: str) -> None:
+    """Stop on swapped coordinates, no usable row, or more faulty rows than `max_bad_share` allows."""
+    check_not_swapped(tally, name)
+    reasons = "".join(f"\n  {line}" for line in tally.lines())
+    if not tally.read:
+        raise GeovwError(f"{name}: there is no usable row.{reasons}")
+    n_faulty = sum(entry.count for entry in tally.set_aside.values() if entry.fault)
+    n_rows = tally.read + n_faulty
+    if n_faulty > max(1, settings.max_bad_share * n_rows):
+        raise GeovwError(
+            f"{name}: {n_faulty:,} of {n_rows:,} rows are unusable. Mend them, or go on without them with "
+            f"--set max_bad_share=1.{reasons}"
+        )

@@ -1,0 +1,89 @@
+"""Which reader suits a file."""
+
+import re
+from pathlib import Path
+
+from geovw.corpus.formats import special
+from geovw.corpus.formats.delimited import guess_header
+from geovw.corpus.formats.lines import STDIN
+from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.streams import open_binary
+from geovw.errors import GeovwError, did_you_mean
+
+AIRPORTS = Path("airports")
+# These readers yield a file's own columns, which are matched to the document columns afterwards.
+TABLE_READERS = {
+    name: f"geovw.corpus.formats.{module}"
+    for name, module in {
+        "airports": "airports",
+        "csv": "delimited",
+        "excel": "excel",
+        "jsonl": "json_table",
+        "lines": "lines",
+        "parquet": "parquet",
+        "text_folder": "text_folder",
+    }.items()
+}
+READERS = TABLE_READERS | special.READERS
+ALIASES = {"tsv": "csv", "json": "jsonl", "xlsx": "excel"}
+HEAD_BYTES = 2**16
+
+_ZIP = b"PK\x03\x04"
+_BINARY_STARTS = {b"PAR1": "parquet", _ZIP: "excel", b"\xd0\xcf\x11\xe0": "excel"}
+
+
+def detect_format(path: Path, settings: CorpusSettings) -> str:
+    """The name of the reader for a file or folder: the `format` setting, else what its name and start suggest."""
+    name = ALIASES.get(settings.format, settings.format)
+    if name != "auto" and name not in READERS:
+        raise GeovwError(f"There is no format {name!r}. {did_you_mean(name, [*READERS, *ALIASES])}")
+    if path == STDIN:
+        return "lines"
+    if not path.exists():
+        if path == AIRPORTS:
+            return "airports"
+        raise GeovwError(f"{path}: no such file or folder.")
+    if not (path.is_file() or path.is_dir()):
+        raise GeovwError(f"{path}: a pipe cannot be read twice. Save it as a file, or give - for lines on stdin.")
+    if name != "auto":
+        return name
+    if path.is_dir():
+        return special.recognise(path, b"") or "text_folder"
+    try:
+        with path.open("rb") as stream:
+            raw_head = stream.read(HEAD_BYTES)
+    except OSError as error:
+        raise GeovwError(f"{path}: cannot be read: {error.strerror}.") from error
+    if raw_head.startswith(_ZIP) and not re.search(rb"\[Content_Types\]|xl/|_rels/|docProps/|mimetype", raw_head):
+        raise GeovwError(f"{path}: this is a zip archive. Unpack it, and name the files in it.")
+    return _BINARY_STARTS.get(raw_head[:4]) or _detect_text_format(path, settings)
+
+
+def _detect_text_format(path: Path, settings: CorpusSettings) -> str:
+    with open_binary(path) as stream:
+        head = stream.read(HEAD_BYTES)
+    if name := special.recognise(path, head):
+        return name
+    if head[:4] in _BINARY_STARTS or head[257:262] == b"ustar":
+        raise GeovwError(f"{path}: unpack this archive first, and name the files in it.")
+    # Only to choose a reader: the reader itself refuses a wrong encoding.
+    start = head.decode(settings.encoding, errors="replace").lstrip("\ufeff")
+    if "\0" in start[:8]:
+        raise GeovwError(
+            f"{path}: this is not {settings.encoding} text, nor a format that geovw knows. "
+            "If it was saved as Unicode text on Windows, use --set encoding=utf-16."
+        )
+    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
+    if suffixes & {".jsonl", ".ndjson", ".json"} or re.match(r'[\s\x1e]*(\[\s*)?\{\s*"', start):
+        return "jsonl"
+    if suffixes & {".csv", ".tsv", ".tab", ".psv"}:
+        return "csv"
+    header = guess_header(start.splitlines(), settings)
+    # Deep in a file of sentences, a word such as "time" between commas is no header.
+    is_table = (
+        header
+        and header.n_recognised
+        and len(header.cells) > 1
+        and (header.n_recognised > 1 or header.delimiter == "\t")
+    )
+    return "csv" if is_table else "lines"

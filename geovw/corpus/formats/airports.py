@@ -1,0 +1,27 @@
+"""The built-in demonstration corpus: the world's airports, by name, city and subdivision."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import airportsdata
+import pyarrow as pa
+
+from geovw.corpus.columns import LINE
+from geovw.corpus.documents import Tally
+from geovw.corpus.settings import CorpusSettings
+
+
+def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
+    yield pa.Table.from_pylist(
+        [
+            {
+                "id": code,
+                "text": ", ".join(filter(None, (airport["name"], airport["city"], airport["subd"]))),
+                "lat": airport["lat"],
+                "lon": airport["lon"],
+                "tz": airport["tz"],
+                LINE: number,
+            }
+            for number, (code, airport) in enumerate(airportsdata.load().items(), 1)
+        ]
+    )

@@ -1,0 +1,105 @@
+"""JSON Lines, and a JSON array of objects. A nested value becomes a column with a dotted name."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, count, islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from geovw.corpus.columns import LINE
+from geovw.corpus.documents import Tally
+from geovw.corpus.formats.lines import numbered_lines, text_blocks
+from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.values import cell_text
+from geovw.errors import GeovwError
+
+ARRAY_BATCH_ROWS = 2048
+MAX_COLUMNS = 1000
+MAX_NESTING = 2
+
+
+def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
+    start = next(text_blocks(path, settings.encoding, whole_lines=False), "").lstrip()
+    if start.startswith("["):
+        blocks = _values_of_document(path, settings, "item")
+    elif start[:100].partition("\n")[0].strip() == "{":
+        blocks = _values_of_document(path, settings, "")
+    else:
+        blocks = _values_of_lines(path, settings, tally)
+    for numbers, values in blocks:
+        if set(map(type, values)) != {dict}:
+            numbered = list(zip(numbers, values, strict=True))
+            for number in [number for number, value in numbered if not isinstance(value, dict)]:
+                tally.add("not a JSON object", f"{path}, line {number}")
+            numbers = [number for number, value in numbered if isinstance(value, dict)]
+            values = [value for value in values if isinstance(value, dict)]
+        if values:
+            yield pa.table({**_columns(values, path), LINE: pa.array(numbers, pa.int64())})
+
+
+def _values_of_lines(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[tuple[Sequence[int], list[Any]]]:
+    for numbers, lines in numbered_lines(path, settings.encoding):
+        try:
+            yield numbers, list(map(orjson.loads, lines))
+        except orjson.JSONDecodeError:
+            parsed = {}
+            for number, line in zip(numbers, lines, strict=True):
+                try:
+                    if content := line.strip("\ufeff\x1e \t,"):
+                        parsed[number] = _parse_leniently(content)
+                except (ValueError, RecursionError):
+                    tally.add("not valid JSON", f"{path}, line {number}")
+            yield list(parsed), list(parsed.values())
+
+
+def _parse_leniently(line: str) -> Any:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError:
+        import json
+
+        # Python writes NaN, and a text cut short can end in half an emoji. Strict JSON has neither.
+        return orjson.loads(
+            json.dumps(json.loads(line, parse_constant=lambda _: None), ensure_ascii=False).encode(errors="replace")
+        )
+
+
+def _values_of_document(path: Path, settings: CorpusSettings, prefix: str) -> Iterator[tuple[Sequence[int], list[Any]]]:
+    """The items of an array, or a series of indented objects, numbered from 1."""
+    import ijson
+
+    chunks = (chunk.encode() for chunk in text_blocks(path, settings.encoding, whole_lines=False))
+    items = ijson.items(ijson.from_iter(chunks), prefix, use_float=True, multiple_values=True)
+    try:
+        for first in count(1, ARRAY_BATCH_ROWS):
+            if not (values := list(islice(items, ARRAY_BATCH_ROWS))):
+                return
+            yield range(first, first + len(values)), values
+    except ijson.JSONError as error:
+        raise GeovwError(f"{path}: not valid JSON: {str(error).splitlines()[0]}") from error
+
+
+def _columns(records: list[dict[str, Any]], path: Path, depth: int = 0) -> dict[str, pa.Array]:
+    keys = dict.fromkeys(chain.from_iterable(records))
+    if len(keys) > MAX_COLUMNS:
+        if depth:
+            return {}
+        raise GeovwError(f"{path}: the objects have over {MAX_COLUMNS:,} different keys. Give one object a document.")
+    columns = {}
+    for key in keys:
+        values = [record.get(key) for record in records]
+        kinds = set(map(type, values)) - {type(None)}
+        if kinds <= {str}:
+            columns[key] = pa.array(values, pa.string())
+        elif kinds == {float}:
+            columns[key] = pa.array(values, pa.float64())
+        elif dict in kinds and depth < MAX_NESTING:
+            inner = _columns([value if isinstance(value, dict) else {} for value in values], path, depth + 1)
+            columns |= {f"{key}.{name}": column for name, column in inner.items()}
+            if kinds != {dict}:
+                columns[key] = pa.array([None if isinstance(v, dict) else cell_text(v) for v in values], pa.string())
+        else:
+            columns[key] = pa.array(list(map(cell_text, values)), pa.string())
+    return columns

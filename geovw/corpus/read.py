@@ -1,0 +1,219 @@
+"""Any file as a stream of checked documents.
+
+Nothing here imports pandas, but pyarrow does so on first converting a Python value if it can. A command that has no
+use for pandas saves that time by calling `no_pandas.do_without_pandas()` beforehand.
+"""
+
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from geovw.corpus import columns, values
+from geovw.corpus.checks import Places, check_tally, drop_unusable, usable_points
+from geovw.corpus.columns import LINE
+from geovw.corpus.detect import READERS, TABLE_READERS, detect_format
+from geovw.corpus.documents import SCHEMA, Tally
+from geovw.corpus.settings import CorpusSettings
+from geovw.errors import GeovwError
+
+__all__ = ["KEEP_PREFIX", "check_tally", "detect_format", "read_documents", "recognised_columns"]
+
+KEEP_PREFIX = "keep:"
+# JSON has no header, so a key may first turn up at any point of the file.
+_OPEN_ENDED = {"jsonl", "geojson"}
+_COUNTED_IN_ROWS = {"airports", "excel", "parquet"}
+# Most records of these have no coordinates, and that is no fault.
+_SELDOM_GEOTAGGED = {"twitter", "yfcc", "cophir", "cirrus", "wikipedia_xml", "textdb"}
+
+
+def read_documents(
+    path: Path,
+    settings: CorpusSettings,
+    tally: Tally,
+    *,
+    labelled: bool = True,
+    keep: Sequence[str] = (),
+    fields: Sequence[str] = (),
+) -> Iterator[pa.Table]:
+    """Stream bounded, non-empty batches in `SCHEMA`, followed by every other column as a field of strings.
+
+    Text and fields are never null. `fields` must be in the file, however spelled, and arrive under exactly these
+    names. Each of `keep` arrives as it was typed, named `keep:<name>`.
+
+    If `labelled`, rows without a usable point go to `tally` and printed coordinates are removed. Rows that merely
+    lack a point survive when the settings join them to users or labels later. If not `labelled`, every row is
+    kept or the file is refused.
+    """
+    format_name = detect_format(path, settings)
+    if labelled and format_name in ("lines", "text_folder") and not settings.labels:
+        raise GeovwError(
+            f"{path}: this reads as plain text, which has no coordinates. A table needs a header row that names "
+            "`text`, `lat` and `lon`; for another kind of file, use --set format=NAME."
+        )
+    is_table = format_name in TABLE_READERS
+    places = Places(path, "row" if format_name in _COUNTED_IN_ROWS else "line")
+    layout = _Layout(places, settings, is_table=is_table, labelled=labelled, keep=keep, fields=fields)
+    lost = tally if labelled or not is_table else Tally()
+    for raw in _raw_batches(path, format_name, settings, lost):
+        _refuse_lost_rows(lost, tally)
+        layout.see(raw.column_names[:-1])
+        if format_name not in _OPEN_ENDED:
+            layout.check_complete()
+        batch = layout.conform(raw)
+        if labelled:
+            batch = drop_unusable(
+                batch,
+                places,
+                tally,
+                keep_pointless=bool(settings.labels) or settings.level == "user",
+                pointless_is_fault=format_name not in _SELDOM_GEOTAGGED,
+            )
+            for name in ["text", *layout.fields_of(batch)]:
+                batch = _replace(batch, name, values.strip_coordinates(batch[name]))
+        else:
+            usable = usable_points(batch)
+            for name in ("lat", "lon"):
+                batch = _replace(batch, name, pc.if_else(usable, batch[name], None))
+        tally.read += len(batch)
+        if len(batch):
+            yield _replace(batch, "split", values.as_splits(batch["split"])).drop_columns(LINE)
+    _refuse_lost_rows(lost, tally)
+    layout.check_complete()
+
+
+def recognised_columns(path: Path, settings: CorpusSettings) -> dict[str, str]:
+    """A table's own name for each document column that it has; nothing for a format that fixes its columns."""
+    format_name = detect_format(path, settings)
+    first = next(_raw_batches(path, format_name, settings, Tally()), None) if format_name in TABLE_READERS else None
+    return {} if first is None else columns.find_roles(first.column_names[:-1], settings)
+
+
+def _raw_batches(path: Path, format_name: str, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
+    """The reader's batches, each with `LINE` as its last column."""
+    for raw in import_module(READERS[format_name]).read(path, settings, tally):
+        yield raw if format_name in TABLE_READERS else raw.drop_columns("line").append_column(LINE, raw["line"])
+
+
+def _refuse_lost_rows(lost: Tally, tally: Tally) -> None:
+    if lost is not tally:
+        for reason, entry in lost.set_aside.items():
+            raise GeovwError(f"{entry.examples[0]}: {reason}. Every row gets an answer, so mend or remove this one.")
+
+
+def _replace(table: pa.Table, name: str, column: values.Column) -> pa.Table:
+    return table.set_column(table.schema.get_field_index(name), name, column)
+
+
+class _Layout:
+    """How one file's columns become document columns and fields."""
+
+    def __init__(
+        self,
+        places: Places,
+        settings: CorpusSettings,
+        *,
+        is_table: bool,
+        labelled: bool,
+        keep: Sequence[str],
+        fields: Sequence[str],
+    ) -> None:
+        for name in set(fields) & set(SCHEMA.names):
+            raise GeovwError(f"{name!r} cannot be a metadata field: that name is kept for a document's own {name}.")
+        self.places, self.settings, self.is_table, self.labelled = places, settings, is_table, labelled
+        self.keep, self.fields = keep, fields
+        self.seen: list[str] = []
+        self.roles: dict[str, str] = {}
+        self.needs_dates = labelled and (settings.split_by == "date" or settings.level == "user")
+
+    def see(self, names: Sequence[str]) -> None:
+        """Take note of a batch's columns. The first batch must have the essential ones."""
+        if not (new := [name for name in names if name not in self.seen]):
+            return
+        self.seen += new
+        if not self.is_table:
+            off = [role for role, name in columns.chosen_columns(self.settings).items() if name is None]
+            self.roles = {name: name for name in SCHEMA.names if name not in off}
+            return
+        self.roles = columns.find_roles(self.seen, self.settings) | self.roles
+        essential = ["text", "lat", "lon"] if self.labelled and not self.settings.labels else ["text"]
+        for role in essential:
+            if role not in self.roles:
+                raise columns.missing_column(str(self.places.path), role, self.seen, self.settings)
+        unchosen = set(essential) - set(columns.chosen_columns(self.settings))
+        columns.check_unambiguous(self.roles, self.seen, sorted(unchosen), str(self.places.path))
+
+    def check_complete(self) -> None:
+        """Refuse a file that lacks a column which the caller or the settings name."""
+        where = str(self.places.path)
+        if not self.seen:
+            return
+        for name in [*self.fields, *self.keep]:
+            source = columns.find_column(name, self.seen)
+            if source is None:
+                raise columns.missing_field(where, name, self.seen)
+            if self.labelled and name in self.fields and source in (self.roles.get("lat"), self.roles.get("lon")):
+                raise GeovwError(f"{where}: {name!r} cannot be a metadata field: it is the answer.")
+        for role, typed in columns.chosen_columns(self.settings).items():
+            if typed and role not in self.roles and (self.labelled or role == "id"):
+                raise columns.missing_column(where, role, self.seen, self.settings)
+
+    def fields_of(self, batch: pa.Table) -> list[str]:
+        kept = {KEEP_PREFIX + name for name in self.keep}
+        return [name for name in columns.field_names(batch.column_names) if name not in kept]
+
+    def conform(self, raw: pa.Table) -> pa.Table:
+        if self.is_table and (self.labelled or "id" in self.roles):
+            raw = _without_empty_rows(raw, self.roles["text"])
+        names = raw.column_names[:-1]
+
+        def source(name: str | None) -> values.Column:
+            # Objects of one JSON file do not always spell a key alike.
+            found = columns.find_column(name, names) if name else None
+            return raw[found] if found else pa.nulls(len(raw), pa.string())
+
+        def role(name: str) -> values.Column:
+            return source(self.roles.get(name))
+
+        ids = values.as_strings(role("id"))
+        table = {
+            "id": values.blank_to_null(ids) if self.labelled else ids,
+            "text": values.as_strings(role("text"), pa.large_string()).fill_null(""),
+            "lat": values.as_degrees(role("lat"), "NS"),
+            "lon": values.as_degrees(role("lon"), "EW"),
+            "split": values.blank_to_null(values.as_strings(role("split"))),
+            "user": values.blank_to_null(values.as_strings(role("user"))),
+            "date": self._dates(role("date"), raw[LINE]),
+        }
+        taken = {*self.roles.values(), *SCHEMA.names, *(columns.find_column(name, names) for name in self.fields)}
+        for name in [*self.fields, *(name for name in names if name not in taken)]:
+            table[name] = values.as_strings(source(name)).fill_null("")
+        for name in self.keep:
+            table[KEEP_PREFIX + name] = values.as_strings(source(name))
+        return pa.table({**table, LINE: raw[LINE]})
+
+    def _dates(self, typed: values.Column, lines: values.Column) -> values.Column:
+        dates = values.as_dates(typed, self.settings.date_format, thorough=self.needs_dates)
+        if self.needs_dates and dates.null_count > typed.null_count:
+            cells = values.blank_to_null(values.as_strings(typed))
+            if (index := pc.index(pc.and_(dates.is_null(), cells.is_valid()), True).as_py()) >= 0:
+                raise GeovwError(
+                    f"{self.places.at(lines[index].as_py())}: the date {cells[index].as_py()!r} is unreadable or "
+                    "ambiguous. Write dates as 2024-01-31, or give their pattern, as in --set date_format=%d/%m/%Y."
+                )
+        return dates
+
+
+def _without_empty_rows(raw: pa.Table, text_name: str) -> pa.Table:
+    """Spreadsheets save rows that have nothing in any cell. They are not documents."""
+    empty = None
+    for name in sorted(raw.column_names[:-1], key=lambda name: name == text_name):
+        column = raw[name]
+        is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+        blank = (values.blank_to_null(column) if is_text else column).is_null()
+        empty = blank if empty is None else pc.and_(empty, blank)
+        if not pc.any(empty).as_py():
+            return raw
+    return raw.filter(pc.invert(empty))
