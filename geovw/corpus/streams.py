@@ -4,13 +4,15 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 from xopen import xopen
 
 from geovw.corpus.documents import SCHEMA
 from geovw.errors import GeovwError
+
+Item = TypeVar("Item")
 
 # The longest Wikipedia record is a few megabytes, so a longer one than this means a broken or mistaken file.
 MAX_RECORD_BYTES = 64 * 2**20
@@ -110,19 +112,25 @@ def text_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
         yield number, text.removeprefix("\ufeff")
 
 
+def chunks(records: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Gather records into lists that are bounded in length and in text."""
+    held: list[Item] = []
+    characters = 0
+    for record in records:
+        held.append(record)
+        characters += characters_of(record)
+        if len(held) >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
+            yield held
+            held, characters = [], 0
+    if held:
+        yield held
+
+
 def batches(records: Iterable[Mapping[str, Any]], fields: Sequence[str] = ()) -> Iterator[pa.Table]:
     """Gather records into tables of bounded size, with the document columns, `fields` as strings, then `line`.
 
     A key that a record lacks is null, and a key that is no column is ignored.
     """
-    schema = pa.schema([*SCHEMA, *((name, pa.string()) for name in fields), ("line", pa.int64())])
-    held: list[Mapping[str, Any]] = []
-    characters = 0
-    for record in records:
-        held.append(record)
-        characters += len(record.get("text") or "")
-        if len(held) >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
-            yield pa.Table.from_struct_array(pa.array(held, pa.struct(schema)))
-            held, characters = [], 0
-    if held:
-        yield pa.Table.from_struct_array(pa.array(held, pa.struct(schema)))
+    row = pa.struct([*SCHEMA, *((name, pa.string()) for name in fields), ("line", pa.int64())])
+    for held in chunks(records, lambda record: len(record.get("text") or "")):
+        yield pa.Table.from_struct_array(pa.array(held, row))

@@ -34,17 +34,17 @@ _STARTS = {
     "cirrus": rb'\{\s*"index"\s*:\s*\{[^{}]*\}\s*\}',
     "yfcc": rb"\d+\t(?:\d+\t\w*\t)?\d+@N\d+(?:\t[^\t\n]*){21}",
     "vardial": rb"-?\d{1,2}\.\d+\t-?\d{1,3}\.\d+\t[^\t\n]*(?:\n|\Z)",
-    "twitter": rb'\{\s*"(?:delete|limit|scrub_geo|status_withheld)"\s*:\s*\{',
 }
 # A format is claimed when the start of a JSON file holds every pattern of one entry. Each entry needs nesting that
 # a flat table has no use for. Quotes inside a JSON string are escaped, so a document's text cannot match.
 _JSON_MARKS = [
     ("geojson", [rb'"type"\s*:\s*"FeatureCollection"']),
-    ("geojson", [rb'"type"\s*:\s*"Feature"', rb'"geometry"\s*:']),
+    ("geojson", [rb'"type"\s*:\s*"Feature"', rb'"geometry"\s*:\s*(?:\{|null)', rb'"properties"\s*:']),
     ("twworld", [rb'"uid"\s*:', rb'"fea"\s*:\s*\{']),
     ("twitter", [rb'"(?:id_str|hashed_tweet_id|hashed_user_id|screen_name)"\s*:', rb'"user"\s*:\s*\{']),
     ("twitter", [rb'"id_str"\s*:', rb'"(?:coordinates|geo)"\s*:\s*(?:\{|null)']),
-    ("twitter", [rb'"data"\s*:\s*(?:\[\s*)?\{', rb'"text"\s*:', rb'"id"\s*:\s*"\d+"']),
+    ("twitter", [rb'(?m)^\{\s*"data"\s*:\s*(?:\[\s*)?\{', rb'"text"\s*:', rb'"id"\s*:\s*"\d+"']),
+    ("twitter", [rb'^\{\s*"(?:delete|limit|scrub_geo|status_withheld)"\s*:\s*\{']),
     ("twitter", [rb'"meta"\s*:\s*\{', rb'"result_count"\s*:']),
     ("twitter", [rb'"author_id"\s*:', rb'"(?:author|geo|public_metrics|__twarc)"\s*:\s*\{']),
     ("twitter", [rb'"edit_history_tweet_ids"\s*:\s*\[']),

@@ -13,8 +13,8 @@ import pyarrow as pa
 from msgspec import Struct
 
 from geovw.corpus.documents import Tally
-from geovw.corpus.formats.json_records import decoder
 from geovw.corpus.formats.records import Junk, Record, Skip, Source, point
+from geovw.corpus.formats.typed_json import decoder
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.streams import batches, text_lines
 

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from geovw.corpus.documents import Tally
 from geovw.corpus.formats.counts import counts_text
-from geovw.corpus.formats.json_records import decoder
 from geovw.corpus.formats.records import Record, Source, point
 from geovw.corpus.formats.special import split_in_name
+from geovw.corpus.formats.typed_json import decoder
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.streams import batches, text_lines
 
