@@ -41,10 +41,8 @@ COLUMNS = ["format", "MB", "MB/s", "decompressor MB/s", "documents/s", "peak mem
 def make_documents(count: int, words: int) -> list[dict]:
     """Invented words, as unevenly common as real ones."""
     random = np.random.default_rng(0)
-    letters = np.array(list("aabcdeeéfghiiklmnooprssttuvy"))
-    vocabulary = np.array(
-        ["".join(random.choice(letters, size)) for size in random.integers(3, 10, VOCABULARY)], object
-    )
+    spellings = random.choice(list("aabcdeeéfghiiklmnooprssttuvy"), (VOCABULARY, 9)).tolist()
+    vocabulary = np.array(["".join(letters[: 3 + n % 7]) for n, letters in enumerate(spellings)], object)
     ranks = (VOCABULARY ** random.random((count, words))).astype(int) - 1
     points = random.uniform((-60, -179), (70, 179), (count, 2)).round(5).tolist()
     return [
@@ -61,6 +59,7 @@ def peak_memory_mb() -> float:
 
 def measure(paths: list[Path]) -> list[str]:
     """One row's figures. The first batch is read once beforehand, so that imports are not timed."""
+    sys.modules["pandas"] = None  # Reading has no use for it, but pyarrow would import it.
     next(read_documents(paths[0], CorpusSettings(), Tally()))
     tally = Tally()
     start = time.perf_counter()
@@ -114,7 +113,7 @@ def compare(formats: list[str] | None, n_documents: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--documents", type=int, default=200_000, help="posts in the larger file; fewer if long")
+    parser.add_argument("--documents", type=int, default=100_000, help="posts in the larger file; fewer if long")
     parser.add_argument("--formats", type=lambda names: names.split(","), help="default: all")
     parser.add_argument("--measure", nargs="+", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()

@@ -16,12 +16,11 @@ def yfcc_cells(tags="old+town,a%2Cb,caf%C3%A9,geo%3Alat%3D30.25", lon="-97.75", 
 
 def test_both_yfcc_layouts_give_tags_without_machine_tags(tmp_path):
     short = yfcc_cells()
-    lines = [short, ["0", short[0], "hash", *short[1:]], yfcc_cells(tags=""), yfcc_cells(lon="", lat=""), short[:9]]
+    lines = [short, ["0", short[0], "hash", *short[1:]], yfcc_cells(lon="", lat=""), short[:9]]
     rows, set_aside = read_as("yfcc", write_lines(tmp_path / "photos.bz2", map("\t".join, lines)))
     expected = ("5", "7@N00", "old town\na,b\ncafé", 30.25, -97.75, "Old bridge", datetime(1970, 1, 2))
     assert pick(rows, "id", "user", "text", "lat", "lon", "title", "date") == [expected] * 2
     assert set_aside == {
-        "a photo without tags": (1, False),
         "not geotagged": (1, False),
         "neither 23 nor 25 columns": (1, True),
     }

@@ -94,7 +94,7 @@ def _document(root: Element, located_only: bool) -> Record:
     uploaded_s = photo.get("dateuploaded")
     return point(location.get("latitude"), location.get("longitude"), required=located_only) | {
         "id": photo.get("id") or root.findtext(".//MediaUri"),
-        "text": tag_text(tags, required=located_only).lower(),
+        "text": tag_text(tags).lower(),
         "user": owner,
         "split": _split(int(owner_number[-2:])),
         "date": epoch_ms(uploaded_s + "000") if uploaded_s else None,

@@ -3,19 +3,14 @@
 import re
 from collections.abc import Iterable
 
-from geovw.corpus.formats.records import Skip
-
 # Machine tags can hold the answer, and some arrive among the user's own tags, as typed or without their punctuation.
 MACHINE_TAG = re.compile(r"\w+:\w+ ?=|geo:?(?:lat|lon)[a-z]*\W*\d", re.IGNORECASE)
 
 
-def tag_text(tags: Iterable[str], *, required: bool) -> str:
+def tag_text(tags: Iterable[str]) -> str:
     """One tag a line, so that no word pair spans two tags.
 
-    >>> tag_text([" Old Town", "geo:lat=30.25", "geolon9775", "bridge"], required=True)
+    >>> tag_text([" Old Town", "geo:lat=30.25", "geolon9775", "bridge"])
     'Old Town\\nbridge'
     """
-    text = "\n".join(tag for tag in map(str.strip, tags) if tag and not MACHINE_TAG.match(tag))
-    if required and not text:
-        raise Skip("a photo without tags")
-    return text
+    return "\n".join(tag for tag in map(str.strip, tags) if tag and not MACHINE_TAG.match(tag))

@@ -23,7 +23,7 @@ def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bo
         photo, user, _, _, uploaded_s, _, title, description, tags, _, lon, lat = cells[:12]
         return point(lat, lon, required=located_only) | {
             "id": photo,
-            "text": tag_text(map(unquote_plus, tags.split(",")), required=located_only),
+            "text": tag_text(map(unquote_plus, tags.split(","))),
             "user": user,
             # The date taken comes from the camera's clock, which is often unset.
             "date": epoch_ms(uploaded_s + "000") if uploaded_s else None,
