@@ -59,7 +59,6 @@ def peak_memory_mb() -> float:
 
 def measure(paths: list[Path]) -> list[str]:
     """One row's figures. The first batch is read once beforehand, so that imports are not timed."""
-    sys.modules["pandas"] = None  # Reading has no use for it, but pyarrow would import it.
     next(read_documents(paths[0], CorpusSettings(), Tally()))
     tally = Tally()
     start = time.perf_counter()
