@@ -9,16 +9,19 @@ import pyarrow as pa
 
 from geovw.corpus.columns import LINE
 from geovw.corpus.documents import EXAMPLES_PER_REASON, Tally
+from geovw.corpus.parts import replace
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.values import Column, as_splits
 from geovw.errors import GeovwError
 
-NO_POINT = "missing coordinates"
 NOT_GEOTAGGED = "not geotagged"
 LOOKS_SWAPPED = "latitude out of range, but valid as a longitude"
 # A quarter of the world's documents lie beyond 90 degrees east or west. Typing errors are far rarer than this.
 SWAPPED_SHARE = 0.05
 SWAPPED_ROWS = 3
+LAND_SAMPLE_POINTS = 500
+LAND_MIN_POINTS = 20
+NEAR_TOWN_KM = 25.0
 
 
 @dataclass(frozen=True)
@@ -56,16 +59,14 @@ def usable_points(table: pa.Table) -> np.ndarray:
     return (lat <= 90) & (lon <= 180) & (lat + lon > 0)
 
 
-def drop_unusable(
-    batch: pa.Table, places: Places, tally: Tally, *, keep_pointless: bool, pointless_is_fault: bool
-) -> pa.Table:
+def drop_unusable(batch: pa.Table, places: Places, tally: Tally, *, keep_pointless: bool) -> pa.Table:
     """Set aside the rows whose point or split is no use, each under the first reason that applies."""
     lat, lon = np.abs(degrees_of(batch)).T
     pointless = np.isnan(lat) | np.isnan(lon)
     placeholder = lat + lon == 0
     reasons = {
         "coordinates that are not numbers": np.isinf(lat) | np.isinf(lon),
-        NO_POINT if pointless_is_fault else NOT_GEOTAGGED: pointless & (not keep_pointless),
+        "missing coordinates": pointless & (not keep_pointless),
         "coordinates of exactly 0, 0, which stand for none": placeholder & (not keep_pointless),
         LOOKS_SWAPPED: (lat > 90) & (lat <= 180) & (lon <= 90),
         "coordinates out of range": (lat > 90) | (lon > 180),
@@ -74,18 +75,12 @@ def drop_unusable(
     }
     dropped = np.zeros(len(batch), bool)
     for reason, mask in reasons.items():
-        count_aside(
-            tally,
-            reason,
-            mask & ~dropped,
-            lambda row: places.at(batch[LINE][row].as_py()),
-            fault=reason != NOT_GEOTAGGED,
-        )
+        count_aside(tally, reason, mask & ~dropped, lambda row: places.at(batch[LINE][row].as_py()), fault=True)
         dropped |= mask
     if keep_pointless:
         for name in ("lat", "lon"):
             column = pa.array(batch[name].to_numpy(), mask=pointless | placeholder)
-            batch = batch.set_column(batch.schema.get_field_index(name), name, column)
+            batch = replace(batch, name, column)
     return batch.filter(~dropped) if dropped.any() else batch
 
 
@@ -95,6 +90,28 @@ def check_not_swapped(tally: Tally, name: str) -> None:
         raise GeovwError(
             f"{name}: latitude and longitude seem to be swapped: {entry.count:,} latitudes are beyond 90 degrees "
             f"(first at {entry.examples[0]}). Exchange the columns, or name them with `lat_column` and `lon_column`."
+        )
+
+
+def check_on_land(degrees: np.ndarray, name: str) -> None:
+    """Stop if the points lie far from any town, but beside towns when their coordinates are exchanged.
+
+    A swap within 90 degrees of Greenwich, as for Europe, Africa or New York, leaves every coordinate in range.
+    """
+    from geovw import sphere, towns
+
+    sample = np.unique(degrees[:: max(1, len(degrees) // LAND_SAMPLE_POINTS)], axis=0)
+    if len(sample) < LAND_MIN_POINTS or np.abs(sample).max() > 90:
+        return
+    places = towns.town_degrees(towns.load_towns())
+    both = np.concatenate([sample, sample[:, ::-1]])
+    near = sphere.distance_km(both, places[sphere.nearest(both, places)]) <= NEAR_TOWN_KM
+    as_given, exchanged = near.reshape(2, -1).mean(axis=1)
+    if exchanged >= 0.9 and as_given <= 0.4:
+        raise GeovwError(
+            f"{name}: latitude and longitude seem to be swapped: {as_given:.0%} of the points are near a town, but "
+            f"{exchanged:.0%} would be the other way round. Exchange the columns, or name them with `lat_column` and "
+            "`lon_column`, which also ends this check."
         )
 
 

@@ -1,22 +1,17 @@
-"""The preparation of Wing and Baldridge's corpora, as steps over a stream of documents."""
-
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+"""The filters by which Wing and Baldridge's Twitter and Flickr corpora were prepared."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus import parts
-from geovw.corpus.checks import NOT_GEOTAGGED, as_mask, count_aside, degrees_of
-from geovw.corpus.columns import INTERNAL, field_names, find_column
+from geovw.corpus.checks import as_mask, count_aside, degrees_of
+from geovw.corpus.columns import field_names, find_column
 from geovw.corpus.documents import Tally
 from geovw.corpus.hashing import hash_strings
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.values import Column
 from geovw.errors import GeovwError
 
-OFFSET = f"{INTERNAL}offset"
 MIN_WORD_LETTERS = 3
 
 
@@ -91,35 +86,3 @@ def hash_word_sets(text: Column) -> np.ndarray:
     """Equal for texts with the same words in any order and letter case."""
     words = (sorted(set(document.lower().split())) for document in text.to_pylist())
     return hash_strings(pa.array(map(" ".join, words), pa.large_string()))
-
-
-def prepared_batches(
-    files: Sequence[Path], settings: CorpusSettings, out: Path, tally: Tally, name: str
-) -> tuple[Sequence[Path], Iterator[tuple[int, pa.Table]]]:
-    """The files that hold the prepared documents, and each file's index with those documents and their `OFFSET`."""
-    labels = None
-    if settings.labels:
-        from geovw.corpus.labels import Labels
-
-        labels = Labels(settings)
-
-    def numbered(file: Path) -> pa.Table:
-        table = parts.map_table(file)
-        return table.append_column(OFFSET, pa.array(np.arange(len(table), dtype=np.int32)))
-
-    def posts() -> Iterator[pa.Table]:
-        for file in files:
-            batch = labels.join(numbered(file), tally) if labels else numbered(file)
-            yield filter_posts(batch, settings, tally)
-
-    if settings.level == "document" and not (settings.word_filter or settings.spam_filter):
-        return files, enumerate(drop(post, as_mask(post["lat"].is_null()), NOT_GEOTAGGED, tally) for post in posts())
-    documents = (batch.drop_columns(OFFSET) for batch in posts())
-    if settings.level != "document" or settings.spam_filter:
-        from geovw.corpus.users import prepare_users
-
-        documents = prepare_users(documents, sum(file.stat().st_size for file in files), settings, out, tally)
-    if settings.word_filter:
-        documents = (batch.set_column(1, "text", filter_words(batch["text"])) for batch in documents)
-    rewritten = parts.write_parts(documents, out)
-    return rewritten, enumerate(map(numbered, rewritten))

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from geovw.corpus.columns import field_names, find_column, missing_field
 from geovw.corpus.documents import Tally
+from geovw.corpus.values import Column
 from geovw.files import read_json
 
 PART_BYTES = 8 * 2**20
@@ -33,11 +34,17 @@ def map_table(path: Path) -> pa.Table:
         return pa.ipc.open_file(source).read_all()
 
 
+def replace(table: pa.Table, name: str, column: Column) -> pa.Table:
+    """The table with this column in the place of the one so named, or added at the end."""
+    index = table.schema.get_field_index(name)
+    return table.set_column(index, name, column) if index >= 0 else table.append_column(name, column)
+
+
 def concatenate(tables: Sequence[pa.Table]) -> pa.Table:
     """One table, in which a field is empty for the rows that lack it."""
     table = pa.concat_tables(tables, promote_options="default")
     for name in field_names(table.column_names):
-        table = table.set_column(table.schema.get_field_index(name), name, table[name].fill_null(""))
+        table = replace(table, name, table[name].fill_null(""))
     return table
 
 

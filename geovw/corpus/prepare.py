@@ -1,15 +1,15 @@
 """The workflow's two corpus jobs: read each source into parts, then prepare and split them all."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus import filters, parts, splits
-from geovw.corpus.checks import check_not_swapped, check_tally, count_aside, degrees_of
+from geovw.corpus import filters, parts, splits, steps
+from geovw.corpus.checks import check_not_swapped, check_on_land, check_tally, count_aside, degrees_of
 from geovw.corpus.columns import CITY, INTERNAL, field_names, name_key
 from geovw.corpus.documents import EXAMPLES_PER_REASON, SPLITS, SetAside, Tally
 from geovw.corpus.hashing import combine, hash_strings
@@ -25,6 +25,8 @@ SOURCES_FILE = "sources.json"
 ROW_COLUMNS = ["id", "lat", "lon", "split", "user", "date"]
 PART, CONTENT, UPLOAD = (INTERNAL + name for name in ("part", "content", "upload"))
 FLICKR_FORMATS = {"yfcc", "cophir"}
+# In the other formats the order of coordinates is not up to whoever saved the file.
+SWAPPABLE_FORMATS = {"csv", "excel", "jsonl", "parquet"}
 
 
 def read_source(paths: Sequence[Path], settings: CorpusSettings, out: Path, *, fields: Sequence[str] = ()) -> None:
@@ -47,21 +49,19 @@ def read_source(paths: Sequence[Path], settings: CorpusSettings, out: Path, *, f
 
 def prepare(read_folders: Sequence[Path], settings: CorpusSettings, out: Path, *, hold_out_test: bool) -> None:
     """Make the folder `out` a `Corpus`. It refers to `read_folders` by relative path, so they must stay beside it."""
-    tally, formats = Tally(), {}
+    tally, formats = Tally(), dict[str, str]()
     for folder in read_folders:
         merge_tally(tally, parts.read_tally(folder))
         formats |= read_json(folder / SOURCES_FILE)
-    name = _corpus_name(list(formats))
+    name = corpus_name(list(formats))
     check_tally(tally, settings, name)
-    files = [file for folder in read_folders for file in parts.list_parts(folder)]
-    is_flickr = bool(FLICKR_FORMATS & set(formats.values()))
-    settings = settings.model_copy(
-        update={key: is_flickr for key in ("bulk_filter", "empty_filter") if getattr(settings, key) is None}
-    )
+    read_parts = [file for folder in read_folders for file in parts.list_parts(folder)]
+    if settings.bulk_filter is None:
+        settings = settings.model_copy(update={"bulk_filter": bool(FLICKR_FORMATS & set(formats.values()))})
 
     summaries, fields, has_words = [], dict[str, str](), False
-    files, batches = filters.prepared_batches(files, settings, out, tally, name)
-    for number, batch in batches:
+    files, batches = steps.prepared_parts(read_parts, settings, out, tally)
+    for number, batch in enumerate(batches):
         summaries.append(_summarise(batch, number, settings))
         fields = {name_key(field): field for field in field_names(batch.column_names)} | fields
         has_words = has_words or bool(fields) or not filters.is_blank(batch["text"]).all()
@@ -71,6 +71,8 @@ def prepare(read_folders: Sequence[Path], settings: CorpusSettings, out: Path, *
         raise GeovwError(f"{name}: no document is left after the preparation.{reasons}")
     if not has_words:
         raise GeovwError(f"{name}: every text is empty. Name the right column with --set text_column=NAME.")
+    if may_be_swapped(formats.values(), settings):
+        check_on_land(degrees_of(rows), name)
     if settings.bulk_filter:
         rows = filters.drop(rows, _is_repeated_upload(rows), "a bulk upload: same user, same text", tally)
     rows = _split(rows, settings, tally, name, hold_out_test=hold_out_test)
@@ -88,14 +90,18 @@ def merge_tally(total: Tally, other: Tally) -> None:
         merged.examples = (merged.examples + entry.examples)[:EXAMPLES_PER_REASON]
 
 
-def _corpus_name(sources: Sequence[str]) -> str:
+def corpus_name(sources: Sequence[str]) -> str:
     return f"{sources[0]} and {len(sources) - 1:,} more" if len(sources) > 1 else "".join(sources) or "the corpus"
+
+
+def may_be_swapped(formats: Iterable[str], settings: CorpusSettings) -> bool:
+    return set(formats) <= SWAPPABLE_FORMATS and not (settings.lat_column or settings.lon_column or settings.labels)
 
 
 def _summarise(batch: pa.Table, part: int, settings: CorpusSettings) -> pa.Table:
     """What is kept in memory of a part's documents: everything but their text and fields."""
     lat, lon = degrees_of(batch).T
-    columns = {name: batch[name] for name in [*ROW_COLUMNS, CITY, filters.OFFSET] if name in batch.column_names}
+    columns = {name: batch[name] for name in [*ROW_COLUMNS, CITY, steps.OFFSET] if name in batch.column_names}
     columns[PART] = np.full(len(batch), part, np.int32)
     columns[CONTENT] = combine(hash_strings(batch["text"]), hash_strings(batch["id"]), lat, lon)
     if settings.bulk_filter:
@@ -137,7 +143,7 @@ def _write_rows(rows: pa.Table, settings: CorpusSettings, out: Path) -> None:
 
 
 def _write_index(rows: pa.Table, files: Sequence[Path], fields: list[str], out: Path) -> None:
-    np.save(out / parts.OFFSETS_FILE, rows[filters.OFFSET].to_numpy())
+    np.save(out / parts.OFFSETS_FILE, rows[steps.OFFSET].to_numpy())
     numbers, starts, counts = np.unique(rows[PART].to_numpy(), return_index=True, return_counts=True)
     index = [
         {

@@ -16,6 +16,7 @@ from geovw.corpus.checks import Places, check_tally, drop_unusable, usable_point
 from geovw.corpus.columns import LINE
 from geovw.corpus.detect import READERS, TABLE_READERS, detect_format
 from geovw.corpus.documents import SCHEMA, Tally
+from geovw.corpus.parts import replace
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError
 
@@ -25,8 +26,6 @@ KEEP_PREFIX = "keep:"
 # JSON has no header, so a key may first turn up at any point of the file.
 _OPEN_ENDED = {"jsonl", "geojson"}
 _COUNTED_IN_ROWS = {"airports", "excel", "parquet"}
-# Most records of these have no coordinates, and that is no fault.
-_SELDOM_GEOTAGGED = {"twitter", "yfcc", "cophir", "cirrus", "wikipedia_xml", "textdb"}
 
 
 def read_documents(
@@ -48,6 +47,8 @@ def read_documents(
     kept or the file is refused.
     """
     format_name = detect_format(path, settings)
+    if labelled and format_name == "lines" and path.is_file() and not path.stat().st_size:
+        raise GeovwError(f"{path}: the file is empty.")
     if labelled and format_name in ("lines", "text_folder") and not settings.labels:
         raise GeovwError(
             f"{path}: this reads as plain text, which has no coordinates. A table needs a header row that names "
@@ -57,29 +58,24 @@ def read_documents(
     places = Places(path, "row" if format_name in _COUNTED_IN_ROWS else "line")
     layout = _Layout(places, settings, is_table=is_table, labelled=labelled, keep=keep, fields=fields)
     lost = tally if labelled or not is_table else Tally()
-    for raw in _raw_batches(path, format_name, settings, lost):
+    keep_pointless = bool(settings.labels) or settings.groups_posts
+    for raw in _raw_batches(path, format_name, settings, lost, located_only=labelled and not keep_pointless):
         _refuse_lost_rows(lost, tally)
         layout.see(raw.column_names[:-1])
         if format_name not in _OPEN_ENDED:
             layout.check_complete()
         batch = layout.conform(raw)
         if labelled:
-            batch = drop_unusable(
-                batch,
-                places,
-                tally,
-                keep_pointless=bool(settings.labels) or settings.level == "user",
-                pointless_is_fault=format_name not in _SELDOM_GEOTAGGED,
-            )
+            batch = drop_unusable(batch, places, tally, keep_pointless=keep_pointless)
             for name in ["text", *layout.fields_of(batch)]:
-                batch = _replace(batch, name, values.strip_coordinates(batch[name]))
+                batch = replace(batch, name, values.strip_coordinates(batch[name]))
         else:
             usable = usable_points(batch)
             for name in ("lat", "lon"):
-                batch = _replace(batch, name, pc.if_else(usable, batch[name], None))
+                batch = replace(batch, name, pc.if_else(usable, batch[name], None))
         tally.read += len(batch)
         if len(batch):
-            yield _replace(batch, "split", values.as_splits(batch["split"])).drop_columns(LINE)
+            yield replace(batch, "split", values.as_splits(batch["split"])).drop_columns(LINE)
     _refuse_lost_rows(lost, tally)
     layout.check_complete()
 
@@ -91,20 +87,22 @@ def recognised_columns(path: Path, settings: CorpusSettings) -> dict[str, str]:
     return {} if first is None else columns.find_roles(first.column_names[:-1], settings)
 
 
-def _raw_batches(path: Path, format_name: str, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
+def _raw_batches(
+    path: Path, format_name: str, settings: CorpusSettings, tally: Tally, *, located_only: bool = False
+) -> Iterator[pa.Table]:
     """The reader's batches, each with `LINE` as its last column."""
-    for raw in import_module(READERS[format_name]).read(path, settings, tally):
-        yield raw if format_name in TABLE_READERS else raw.drop_columns("line").append_column(LINE, raw["line"])
+    reader = import_module(READERS[format_name])
+    if format_name in TABLE_READERS:
+        yield from reader.read(path, settings, tally)
+    else:
+        for raw in reader.read(path, settings, tally, located_only=located_only):
+            yield raw.drop_columns("line").append_column(LINE, raw["line"])
 
 
 def _refuse_lost_rows(lost: Tally, tally: Tally) -> None:
     if lost is not tally:
         for reason, entry in lost.set_aside.items():
             raise GeovwError(f"{entry.examples[0]}: {reason}. Every row gets an answer, so mend or remove this one.")
-
-
-def _replace(table: pa.Table, name: str, column: values.Column) -> pa.Table:
-    return table.set_column(table.schema.get_field_index(name), name, column)
 
 
 class _Layout:

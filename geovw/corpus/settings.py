@@ -9,74 +9,103 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 class CorpusSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    format: str = Field("auto", description="The reader to use. `auto` goes by the file's name and first bytes.")
-    encoding: str = Field("utf-8", description="The encoding of text files, such as `cp1252` or `utf-16`.")
-    sheet: str | None = Field(None, description="The sheet of a workbook to read. Default: the only one that fits.")
+    format: str = Field(
+        default="auto", description="The reader to use. `auto` goes by the file's name and first bytes."
+    )
+    encoding: str = Field(default="utf-8", description="The encoding of text files, such as `cp1252` or `utf-16`.")
+    sheet: str | None = Field(
+        default=None, description="The sheet of a workbook to read. Default: the only one that fits."
+    )
     geo_tags: str | None = Field(
-        None, description="The wiki's `geo_tags.sql.gz`, for the points of an XML dump. Default: its templates."
+        default=None, description="The wiki's `geo_tags.sql.gz`, for the points of an XML dump. Default: its templates."
     )
 
-    text_column: str | None = Field(None, description="The column of text. Default: `text`, `content`, `body`, ...")
-    lat_column: str | None = Field(None, description="The column of latitudes. Default: `lat` or `latitude`.")
-    lon_column: str | None = Field(
-        None, description="The column of longitudes. Default: `lon`, `lng`, `long` or `longitude`."
+    text_column: str | None = Field(
+        default=None, description="The column of text. Default: `text`, `content`, `body`, ..."
     )
-    id_column: str | None = Field(None, description="The column of ids. Default: `id`, `doc_id`, `tweet_id`, ...")
+    lat_column: str | None = Field(default=None, description="The column of latitudes. Default: `lat` or `latitude`.")
+    lon_column: str | None = Field(
+        default=None, description="The column of longitudes. Default: `lon`, `lng`, `long` or `longitude`."
+    )
+    id_column: str | None = Field(
+        default=None, description="The column of ids. Default: `id`, `doc_id`, `tweet_id`, ..."
+    )
     user_column: str | None = Field(
-        None, description="The column of authors, who are kept within one split. Default: `user`, `user_id`, ..."
+        default=None,
+        description="The column of authors, who are kept within one split. Default: `user`, `user_id`, ...",
     )
     split_column: str | None = Field(
-        None, description="The column that says `train`, `dev` or `test`. Default: `split`."
+        default=None, description="The column that says `train`, `dev` or `test`. Default: `split`."
     )
-    date_column: str | None = Field(None, description="The column of dates. Default: `date`, `created_at`, ...")
+    date_column: str | None = Field(default=None, description="The column of dates. Default: `date`, `created_at`, ...")
     date_format: str | None = Field(
-        None, description="A `strptime` pattern such as `%d/%m/%Y`, for dates that are not ISO 8601."
+        default=None, description="A `strptime` pattern such as `%d/%m/%Y`, for dates that are not ISO 8601."
     )
     max_bad_share: float = Field(
-        0.2, ge=0, le=1, description="The run stops if a greater share of the rows is faulty, and more than one is."
+        default=0.2,
+        ge=0,
+        le=1,
+        description="The run stops if a greater share of the rows is faulty, and more than one is.",
     )
 
     split_by: Literal["hash", "date"] = Field(
-        "hash", description="How missing splits are derived: by a stable `hash`, or the newest rows by `date`."
+        default="hash", description="How missing splits are derived: by a stable `hash`, or the newest rows by `date`."
     )
-    holdout_max: int = Field(10_000, ge=1, description="The most documents in a derived dev or test split.")
+    holdout_max: int = Field(default=10_000, ge=1, description="The most documents in a derived dev or test split.")
 
     labels: tuple[str, ...] = Field(
-        (), description="WNUT 2016 label files, joined to the documents by id. Unlabelled documents are set aside."
+        default=(),
+        description="WNUT 2016 label files, joined to the documents by id. Unlabelled documents are set aside.",
+    )
+    label_keys: tuple[str, ...] = Field(
+        default=(), description="Other names for the keys of label files, each like `user_city=home`."
     )
     cities: str | None = Field(
-        None, description="Label each document with a city: `geonames`, or the path of Han's city table."
+        default=None, description="Label each document with a city: `geonames`, or the path of Han's city table."
     )
     level: Literal["document", "user", "tweet"] = Field(
-        "document",
+        default="document",
         description="`document` takes rows as they are; `user` joins each user's posts into one document; `tweet` "
         "keeps one post of each user, as WNUT 2016 does.",
     )
     user_point: Literal["earliest", "city"] = Field(
-        "earliest",
+        default="earliest",
         description="Where a user is: at their `earliest` point, or in their `city` by the WNUT 2016 rule, which "
         "sets aside users who have none.",
     )
-    city_min_posts: int = Field(10, ge=1, description="The geotagged posts that a user needs to be given a city.")
-    city_radius_km: float = Field(50, gt=0, description="Half of a user's points must lie this near to their city.")
+    city_min_posts: int = Field(
+        default=10, ge=1, description="The geotagged posts that a user needs to be given a city."
+    )
+    city_radius_km: float = Field(
+        default=50, gt=0, description="Half of a user's points must lie this near to their city."
+    )
 
     box: tuple[float, float, float, float] | None = Field(
-        None, description="Keep documents within `[south, west, north, east]`. The paper's US is `[25, -126, 49, -60]`."
+        default=None,
+        description="Keep documents within `[south, west, north, east]`. The paper's US is `[25, -126, 49, -60]`.",
     )
-    near_city_km: float | None = Field(None, gt=0, description="Keep documents that lie this near to a city.")
-    languages: tuple[str, ...] = Field((), description="Keep posts whose `lang` field is one of these, such as `en`.")
+    near_city_km: float | None = Field(default=None, gt=0, description="Keep documents that lie this near to a city.")
+    languages: tuple[str, ...] = Field(
+        default=(), description="Keep posts whose `lang` field is one of these, such as `en`."
+    )
     spam_filter: bool = Field(
-        False, description="Keep users with 10 to 1,000 posts, 10 or more followers and 5 to 1,000 followees."
+        default=False, description="Keep users with 10 to 1,000 posts, 10 or more followers and 5 to 1,000 followees."
     )
-    word_filter: bool = Field(False, description="Keep only alphabetic words of three or more letters, as in TwWorld.")
-    empty_filter: bool | None = Field(
-        None, description="Set aside documents without text or tags. Default: only for Flickr formats."
+    word_filter: bool = Field(
+        default=False, description="Keep only alphabetic words of three or more letters, as in TwWorld."
     )
+    empty_filter: bool = Field(default=False, description="Set aside blank texts. The Flickr formats always do.")
     bulk_filter: bool | None = Field(
-        None, description="Keep one of a user's documents that have the same words. Default: only for Flickr formats."
+        default=None,
+        description="Keep one of a user's documents that have the same words. Default: only for Flickr formats.",
     )
 
-    @field_validator("labels", "languages", "box", mode="before")
+    @property
+    def groups_posts(self) -> bool:
+        """Whether the preparation looks at each user's posts together."""
+        return self.level != "document" or self.spam_filter
+
+    @field_validator("labels", "label_keys", "languages", "box", mode="before")
     @classmethod
     def _split_on_commas(cls, value: object) -> object:
         return [item.strip() for item in value.split(",")] if isinstance(value, str) else value

@@ -5,10 +5,12 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from geovw.corpus.columns import name_key
 from geovw.corpus.documents import SCHEMA
 
 Column = pa.Array | pa.ChunkedArray
@@ -87,6 +89,12 @@ def blank_to_null(strings: Column) -> Column:
     return pc.if_else(pc.equal(pc.binary_length(trimmed), 0), None, trimmed)
 
 
+def as_numbers(strings: Column) -> np.ndarray:
+    """Floats, with NaN for a cell that is not a plain number."""
+    trimmed = pc.utf8_trim_whitespace(strings)
+    return pc.if_else(pc.match_substring_regex(trimmed, _PLAIN_NUMBER), trimmed, None).cast(pa.float64()).to_numpy()
+
+
 def as_degrees(column: Column, hemispheres: str) -> Column:
     """Degrees as floats: null or NaN where a cell is empty, and infinite where it is something else.
 
@@ -113,7 +121,7 @@ def parse_degrees(typed: str, hemispheres: str) -> float | None:
     """
     if typed.lower() in _NO_VALUE:
         return None
-    match = _SEXAGESIMAL.fullmatch(re.sub("[−–]", "-", typed.removeprefix("'")).upper())
+    match = _SEXAGESIMAL.fullmatch(re.sub("[−–]", "-", typed.removeprefix("'").removesuffix(".")).upper())
     if not match:
         return math.inf
     letter = match["before"] + match["after"]
@@ -165,8 +173,9 @@ def _parse_date(typed: str, formats: list[str], *, strict: bool) -> datetime | N
 
 def as_splits(strings: Column) -> Column:
     """`train`, `dev` or `test` for each of their usual names, and null for anything else."""
-    known = pc.index_in(pc.utf8_lower(strings), pa.array(list(SPLIT_NAMES)))
-    return pa.array(list(SPLIT_NAMES.values())).take(known)
+    distinct = strings.unique().drop_null()
+    names = pa.array([SPLIT_NAMES.get(name_key(typed)) for typed in distinct.to_pylist()], pa.string())
+    return names.take(pc.index_in(strings, distinct))
 
 
 def strip_coordinates(strings: Column) -> Column:
