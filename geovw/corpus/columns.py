@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from geovw.corpus.documents import SCHEMA
 from geovw.corpus.settings import CorpusSettings
@@ -27,6 +28,7 @@ MEANINGS = {"lat": "latitude", "lon": "longitude"}
 NO_COLUMN = "none"
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A name without what people vary: letter case, spacing, punctuation and the way accents are encoded.
 

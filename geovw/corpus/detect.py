@@ -64,7 +64,7 @@ def _detect_text_format(path: Path, settings: CorpusSettings) -> str:
         head = stream.read(HEAD_BYTES)
     if name := special.recognise(path, head):
         return name
-    if head[:4] in _BINARY_STARTS or head[257:262] == b"ustar":
+    if head[:4] in _BINARY_STARTS or special.is_tar(head):
         raise GeovwError(f"{path}: unpack this archive first, and name the files in it.")
     # Only to choose a reader: the reader itself refuses a wrong encoding.
     start = head.decode(settings.encoding, errors="replace").lstrip("\ufeff")

@@ -106,7 +106,8 @@ def _summarise(batch: pa.Table, part: int, settings: CorpusSettings) -> pa.Table
     columns[CONTENT] = combine(hash_strings(batch["text"]), hash_strings(batch["id"]), lat, lon)
     if settings.bulk_filter:
         columns[UPLOAD] = combine(hash_strings(batch["user"]), filters.hash_word_sets(batch["text"]))
-    return pa.table(columns)
+    # A copy, so that the part's pages can leave memory with its map.
+    return pa.table(columns).take(np.arange(len(batch)))
 
 
 def _is_repeated_upload(rows: pa.Table) -> np.ndarray:

@@ -3,7 +3,7 @@
 import math
 import re
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import orjson
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from geovw.corpus.columns import name_key
 from geovw.corpus.documents import SCHEMA
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 DATE = SCHEMA.field("date").type
 
 SPLIT_NAMES = {
@@ -52,7 +52,7 @@ _PRINTED_COORDINATES = "|".join(
         rf"{_DECIMAL}\s?[NS]\b[,;/ ]*{_DECIMAL}\s?[EW]\b",
         rf"{_DECIMAL}°?\s?[,;/]\s*{_DECIMAL}°?",
         r"[-+−]?\d{1,2}\.\d{3,}°?\s+[-+−]?\d{1,3}\.\d{3,}°?",
-        r"(?i:\b(?:geo:)?(?:lat|latitude|lon|long|lng|longitude)\s?[=:]?\s?[-+−]?\d{1,3}[.,]\d+)",
+        rf"(?i:\b(?:geo:)?(?:lat|latitude|lon|long|lng|longitude)(?:\s?[=:]\s?[-+−]?\d+[.,]\d+|\s?{_DECIMAL}))",
     ]
 )
 

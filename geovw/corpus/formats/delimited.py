@@ -4,10 +4,13 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
 from geovw.corpus.columns import LINE, distinct_names, find_header
 from geovw.corpus.documents import Tally
@@ -28,6 +31,8 @@ class Header:
     delimiter: str
     line: int
     n_recognised: int
+    is_spaced: bool
+    """Whether a space follows the delimiters, as in files that were typed by hand."""
 
 
 def guess_header(lines: Iterable[str], settings: CorpusSettings) -> Header | None:
@@ -41,73 +46,118 @@ def guess_header(lines: Iterable[str], settings: CorpusSettings) -> Header | Non
         rows = [next(csv.reader([top[index]], delimiter=delimiter, skipinitialspace=True)) for index in filled]
         n_recognised, best = find_header(rows, settings)
         cells = rows[best]
-        candidates.append(Header(cells, delimiter if len(cells) > 1 else NO_DELIMITER, filled[best] + 1, n_recognised))
+        line, is_spaced = filled[best] + 1, f"{delimiter} " in top[filled[best]]
+        candidates.append(Header(cells, delimiter if len(cells) > 1 else NO_DELIMITER, line, n_recognised, is_spaced))
     return max(candidates, key=lambda header: (header.n_recognised, -header.line, len(header.cells)))
 
 
 def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
     csv.field_size_limit(MAX_RECORD_BYTES)
     blocks = text_blocks(path, settings.encoding)
-    lines = _split_lines(next(blocks, ""))
-    header = guess_header(lines, settings)
+    first = io.StringIO(next(blocks, ""), newline="")
+    header = guess_header(first, settings)
     if header is None:
         raise GeovwError(f"{path}: the file is empty.")
+    first.seek(0)
+    body = "".join(islice(first, header.line, None))
     parser = _Parser(path, header, tally)
-    yield parser.parse(lines[header.line :])
-    for block in blocks:
-        yield parser.parse(_split_lines(block))
-    yield parser.parse([], last=True)
-
-
-def _split_lines(block: str) -> list[str]:
-    """Unlike `str.splitlines`, this leaves form feeds and Unicode's separators inside their cells."""
-    return io.StringIO(block, newline="").readlines()
+    for block in chain([body], blocks):
+        yield parser.parse(block)
+    yield parser.parse("", last=True)
 
 
 class _Parser:
-    """Turns blocks of whole lines into tables, holding back a record whose quoted cell runs into the next block."""
+    """Turns blocks of whole lines into tables, holding back a record whose quoted cell runs into the next block.
+
+    Arrow parses a block that is plainly regular. Any other goes record by record through `csv`, at a third of the
+    speed, since Arrow can neither pad a short row nor notice a quote that swallows the rows after it.
+    """
 
     def __init__(self, path: Path, header: Header, tally: Tally) -> None:
         self.path, self.header, self.tally = path, header, tally
         self.names = distinct_names(header.cells)
         self.next_line = header.line + 1
-        self.held: list[str] = []
+        self.held = ""
 
-    def parse(self, lines: list[str], *, last: bool = False) -> pa.Table:
-        lines, self.held = self.held + lines, []
+    def parse(self, block: str, *, last: bool = False) -> pa.Table:
+        block, self.held = self.held + block, ""
+        table = None if last or self.header.is_spaced else self._parse_regular(block)
+        return self._parse_records(block, last=last) if table is None else table
+
+    def _parse_regular(self, block: str) -> pa.Table | None:
+        end, n_quotes = len(block), block.count('"')
+        while n_quotes % 2:
+            start = block.rfind("\n", 0, block.rfind('"', 0, end)) + 1
+            n_quotes, end = n_quotes - block.count('"', start, end), start
+        encoded, delimiter = block[:end].encode(), self.header.delimiter
+        cell = rf'(?:"(?:[^"]|"")*"|[^"{delimiter}\r\n][^{delimiter}\r\n]*|)'
+        well_quoted = rf"\A(?:{cell}(?:[{delimiter}]|\r?\n))*\z"
+        if not encoded.endswith(b"\n") or not pc.match_substring_regex(pa.scalar(encoded), well_quoted).as_py():
+            return None
+        try:
+            table = arrow_csv.read_csv(
+                pa.py_buffer(encoded),
+                arrow_csv.ReadOptions(column_names=self.names, use_threads=False, block_size=len(encoded) + 1),
+                arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.string()), check_utf8=False),
+            )
+        except pa.ArrowInvalid:
+            return None
+        n_lines, spans = encoded.count(b"\n"), np.ones(len(table), np.int64)
+        if n_lines != len(table) and delimiter != "\t":
+            spans += sum(pc.count_substring(column, "\n").to_numpy() for column in table.columns)
+        may_repeat_header = pc.any(pc.equal(table.column(0), self.header.cells[0])).as_py()
+        if spans.sum() != n_lines or may_repeat_header:
+            return None
+        numbers = self.next_line + np.cumsum(spans) - spans
+        self.next_line, self.held = self.next_line + n_lines, block[end:]
+        return table.append_column(LINE, pa.array(numbers))
+
+    def _parse_records(self, block: str, *, last: bool) -> pa.Table:
+        # Unlike `str.splitlines`, this leaves form feeds and Unicode's separators inside their cells.
+        lines = io.StringIO(block, newline="").readlines()
         width = len(self.names)
         rows, numbers = [], []
-        for offset, row in self._records(lines, last=last):
-            number = self.next_line + offset
+        for number, row in self._records(lines, last=last):
             fitted = row if len(row) == width else self._fit(row, number)
             if fitted is not None and (fitted != self.header.cells or width == 1):
                 rows.append(fitted)
                 numbers.append(number)
-        self.next_line += len(lines) - len(self.held)
         columns = list(zip(*rows, strict=True)) or [()] * width
         arrays = [pa.array(column, pa.string()) for column in columns]
         return pa.table([*arrays, pa.array(numbers, pa.int64())], [*self.names, LINE])
 
     def _records(self, lines: list[str], *, last: bool) -> Iterator[tuple[int, list[str]]]:
-        """Each record with the index of its first line."""
+        """Each record with the number of its first line."""
         start = 0
         while start < len(lines):
             first = start
             rest = map(lines.__getitem__, range(first, len(lines)))
-            reader = csv.reader(rest, delimiter=self.header.delimiter, strict=True)
+            reader = csv.reader(
+                rest, delimiter=self.header.delimiter, skipinitialspace=self.header.is_spaced, strict=True
+            )
             try:
                 for row in reader:
-                    yield start, row
-                    start = first + reader.line_num
+                    stop = first + reader.line_num
+                    if stop > start + 1 and self._are_whole_rows(lines[start:stop]):
+                        break
+                    yield self.next_line + start, row
+                    start = stop
             except csv.Error as error:
                 if "field limit" in str(error):
                     raise oversized(f"{self.path}, line {self.next_line + start}") from error
-                if "end of data" in str(error) and not last:
-                    self.held = lines[start:]
-                    return
+                if "end of data" in str(error) and not last and not self._are_whole_rows(lines[start:]):
+                    break
+            if start < len(lines):
                 # A quote that nothing closes properly is a character of the text, as in most TSV files.
-                yield start, lines[start].rstrip("\r\n").split(self.header.delimiter)
+                yield self.next_line + start, lines[start].rstrip("\r\n").split(self.header.delimiter)
                 start += 1
+        self.next_line, self.held = self.next_line + start, "".join(lines[start:])
+
+    def _are_whole_rows(self, lines: list[str]) -> bool:
+        """Whether each of several lines has every tab of a row, which is no accident as it could be with commas."""
+        n_tabs = len(self.names) - 1
+        return self.header.delimiter == "\t" and len(lines) > 1 and all(line.count("\t") == n_tabs for line in lines)
 
     def _fit(self, row: list[str], number: int) -> list[str] | None:
         """Pad or trim a row of another width than the header's; None if it is blank or would lose a cell."""

@@ -47,7 +47,7 @@ def _choose_sheet(workbook: CalamineWorkbook, settings: CorpusSettings, path: Pa
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
-    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
+    sheets = [sheet for name in names if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height]
     if not sheets:
         raise GeovwError(f"{path}: the workbook is empty.")
     scores = [find_header(_top_rows(sheet), settings)[0] for sheet in sheets]

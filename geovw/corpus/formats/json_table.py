@@ -1,16 +1,20 @@
 """JSON Lines, and a JSON array of objects. A nested value becomes a column with a dotted name."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import orjson
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import json as arrow_json
 
 from geovw.corpus.columns import LINE
 from geovw.corpus.documents import Tally
-from geovw.corpus.formats.lines import numbered_lines, text_blocks
+from geovw.corpus.formats.lines import numbered_blocks, text_blocks
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.values import cell_text
 from geovw.errors import GeovwError
@@ -22,36 +26,66 @@ MAX_NESTING = 2
 
 def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
     start = next(text_blocks(path, settings.encoding, whole_lines=False), "").lstrip()
-    if start.startswith("["):
-        blocks = _values_of_document(path, settings, "item")
-    elif start[:100].partition("\n")[0].strip() == "{":
-        blocks = _values_of_document(path, settings, "")
-    else:
-        blocks = _values_of_lines(path, settings, tally)
-    for numbers, values in blocks:
-        if set(map(type, values)) != {dict}:
-            numbered = list(zip(numbers, values, strict=True))
-            for number in [number for number, value in numbered if not isinstance(value, dict)]:
-                tally.add("not a JSON object", f"{path}, line {number}")
-            numbers = [number for number, value in numbered if isinstance(value, dict)]
-            values = [value for value in values if isinstance(value, dict)]
-        if values:
-            yield pa.table({**_columns(values, path), LINE: pa.array(numbers, pa.int64())})
+    is_array, is_indented = start.startswith("["), start[:100].partition("\n")[0].strip() == "{"
+    if is_array or is_indented:
+        blocks = _values_of_document(path, settings, "item" if is_array else "")
+        tables = (_table(numbers, values, path, tally) for numbers, values in blocks)
+        return filter(len, tables)
+    return filter(len, _read_lines(path, settings, tally))
 
 
-def _values_of_lines(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[tuple[Sequence[int], list[Any]]]:
-    for numbers, lines in numbered_lines(path, settings.encoding):
+def _read_lines(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
+    """Arrow parses a block that has the keys and types of the last one, several times as fast as any other."""
+    schema = None
+    for numbers, block in numbered_blocks(path, settings.encoding):
+        table = _parse_regular(block, numbers, schema) if schema else None
+        if table is None:
+            table = _table(*_parse_each(block, numbers, path, tally), path, tally)
+            schema = table.drop_columns(LINE).schema
+        yield table
+
+
+def _parse_regular(block: str, numbers: range, schema: pa.Schema) -> pa.Table | None:
+    encoded = block.encode()
+    if not pc.match_substring_regex(pa.scalar(encoded), r"\A\{.*\}(?:\n\{.*\})*\z").as_py():
+        return None
+    try:
+        table = arrow_json.read_json(
+            pa.py_buffer(encoded),
+            arrow_json.ReadOptions(use_threads=False, block_size=len(encoded) + 1),
+            arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+        # Arrow lets half a surrogate pair through as invalid UTF-8.
+        table.validate(full=True)
+    except pa.ArrowInvalid:
+        return None
+    if len(table) != len(numbers):
+        return None
+    return table.append_column(LINE, pa.array(np.arange(numbers.start, numbers.stop)))
+
+
+def _parse_each(block: str, numbers: range, path: Path, tally: Tally) -> tuple[Sequence[int], list[Any]]:
+    lines = block.split("\n")
+    with suppress(orjson.JSONDecodeError):
+        return numbers, list(map(orjson.loads, lines))
+    parsed = {}
+    for number, line in zip(numbers, lines, strict=True):
         try:
-            yield numbers, list(map(orjson.loads, lines))
-        except orjson.JSONDecodeError:
-            parsed = {}
-            for number, line in zip(numbers, lines, strict=True):
-                try:
-                    if content := line.strip("\ufeff\x1e \t,"):
-                        parsed[number] = _parse_leniently(content)
-                except (ValueError, RecursionError):
-                    tally.add("not valid JSON", f"{path}, line {number}")
-            yield list(parsed), list(parsed.values())
+            if content := line.strip("\ufeff\x1e \t,"):
+                parsed[number] = _parse_leniently(content)
+        except (ValueError, RecursionError):
+            tally.add("not valid JSON", f"{path}, line {number}")
+    return list(parsed), list(parsed.values())
+
+
+def _table(numbers: Sequence[int], values: list[Any], path: Path, tally: Tally) -> pa.Table:
+    if set(map(type, values)) != {dict}:
+        numbered = list(zip(numbers, values, strict=True))
+        for number in [number for number, value in numbered if not isinstance(value, dict)]:
+            tally.add("not a JSON object", f"{path}, line {number}")
+        numbers = [number for number, value in numbered if isinstance(value, dict)]
+        values = [value for value in values if isinstance(value, dict)]
+    return pa.table({**_columns(values, path), LINE: pa.array(numbers, pa.int64())})
 
 
 def _parse_leniently(line: str) -> Any:
@@ -81,6 +115,14 @@ def _values_of_document(path: Path, settings: CorpusSettings, prefix: str) -> It
         raise GeovwError(f"{path}: not valid JSON: {str(error).splitlines()[0]}") from error
 
 
+def _exactly(values: list[Any], kinds: set[type]) -> pa.Array | None:
+    """Numbers or truth values as one array, unless that would change one, as it would an id too long for a float."""
+    with suppress(OverflowError, pa.ArrowInvalid):
+        if kinds == {bool} or bool not in kinds:
+            return pa.array(values)
+    return None
+
+
 def _columns(records: list[dict[str, Any]], path: Path, depth: int = 0) -> dict[str, pa.Array]:
     keys = dict.fromkeys(chain.from_iterable(records))
     if len(keys) > MAX_COLUMNS:
@@ -93,8 +135,8 @@ def _columns(records: list[dict[str, Any]], path: Path, depth: int = 0) -> dict[
         kinds = set(map(type, values)) - {type(None)}
         if kinds <= {str}:
             columns[key] = pa.array(values, pa.string())
-        elif kinds == {float}:
-            columns[key] = pa.array(values, pa.float64())
+        elif kinds <= {int, float, bool} and (numbers := _exactly(values, kinds)) is not None:
+            columns[key] = numbers
         elif dict in kinds and depth < MAX_NESTING:
             inner = _columns([value if isinstance(value, dict) else {} for value in values], path, depth + 1)
             columns |= {f"{key}.{name}": column for name, column in inner.items()}

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from typing import cast
 
 import pyarrow as pa
 
@@ -23,8 +24,10 @@ def text_blocks(path: Path, encoding: str, *, whole_lines: bool = True) -> Itera
     decoder = codecs.getincrementaldecoder("utf-8-sig" if encoding == "utf-8" else encoding)()
     held, n_lines = "", 0
     with nullcontext(sys.stdin.buffer) if path == STDIN else open_binary(path) as stream:
+        # Lines from a slow pipe are answered as they come, not when a whole block has gathered.
+        read_block = cast(io.BufferedReader, stream).read1 if path == STDIN else stream.read
         while True:
-            chunk = stream.read(BLOCK_BYTES)
+            chunk = read_block(BLOCK_BYTES)
             try:
                 held += decoder.decode(chunk, final=not chunk)
             except UnicodeError as error:
@@ -42,16 +45,17 @@ def text_blocks(path: Path, encoding: str, *, whole_lines: bool = True) -> Itera
                 return
 
 
-def numbered_lines(path: Path, encoding: str) -> Iterator[tuple[range, list[str]]]:
-    """Blocks of lines without their ends, blank ones too, and their numbers."""
+def numbered_blocks(path: Path, encoding: str) -> Iterator[tuple[range, str]]:
+    """The numbers of a block's lines, and the lines with LF between them."""
     first = 1
     for block in text_blocks(path, encoding):
         unified = io.StringIO(block, newline=None).read() if "\r" in block else block
-        lines = unified.removesuffix("\n").split("\n")
-        yield range(first, first + len(lines)), lines
-        first += len(lines)
+        lines = unified.removesuffix("\n")
+        numbers = range(first, first + lines.count("\n") + 1)
+        yield numbers, lines
+        first = numbers.stop
 
 
 def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
-    for numbers, lines in numbered_lines(path, settings.encoding):
-        yield pa.table({"text": pa.array(lines, pa.large_string()), LINE: pa.array(numbers, pa.int64())})
+    for numbers, lines in numbered_blocks(path, settings.encoding):
+        yield pa.table({"text": pa.array(lines.split("\n"), pa.large_string()), LINE: pa.array(numbers, pa.int64())})
