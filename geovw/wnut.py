@@ -91,7 +91,7 @@ def write_submission(answers: Iterable[pa.Table], out: Path, level: Level, citie
 
 
 def score(submission: Path, gold: Path) -> Score:
-    """Score anyone's submission, at the level of the gold file. Whatever the official script refuses is refused."""
+    """Score anyone's submission, at the level of the gold file. One that the official script would refuse is refused."""
     level, given, truth = _read_both(submission, gold)
     return _score(level, [(given[item], truth[item]) for item in truth])
 
@@ -130,7 +130,9 @@ def _read_both(submission: Path, gold: Path) -> tuple[Level, dict[str, Answer], 
     level = next((level for level, key in ID_KEYS.items() if key in first), None)
     if level is None:
         raise GeovwError(f"{where}: a gold file's lines have {' or '.join(ID_KEYS.values())}, city, lat and lon.")
-    given, truth = _read_answers(submission, ID_KEYS[level]), _read_answers(gold, ID_KEYS[level])
+    truth = _read_answers(gold, ID_KEYS[level], allow_zero=True)
+    # The official script cannot read a gold file with a point at 0, so there is no refusal of its to foretell.
+    given = _read_answers(submission, ID_KEYS[level], allow_zero=not all(map(all, truth.values())))
     for ids, problem in ((truth.keys() - given.keys(), "lacks"), (given.keys() - truth.keys(), "goes beyond")):
         if ids:
             raise GeovwError(
@@ -151,11 +153,11 @@ def _objects(path: Path) -> Iterator[tuple[str, dict]]:
         yield f"{path}, line {number}", record
 
 
-def _read_answers(path: Path, id_key: str) -> dict[str, Answer]:
+def _read_answers(path: Path, id_key: str, *, allow_zero: bool) -> dict[str, Answer]:
     answers: dict[str, Answer] = {}
     for where, record in _objects(path):
         for key in (id_key, *Answer._fields):
-            if not record.get(key):
+            if not record.get(key) and not (allow_zero and record.get(key) == 0):
                 raise GeovwError(f"{where}: `{key}` is missing, empty or exactly 0, which the official script refuses.")
         for key, limit in (("lat", 90), ("lon", 180)):
             if not isinstance(record[key], int | float) or abs(record[key]) > limit:

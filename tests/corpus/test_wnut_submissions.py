@@ -71,6 +71,11 @@ def test_what_the_official_script_refuses_is_refused(tmp_path, gold, last, messa
         wnut.score(write_jsonl(tmp_path / "run.json", [*map(answer, range(3)), *last]), gold)
 
 
+def test_a_gold_file_with_a_point_on_the_equator_can_be_scored(tmp_path):
+    gold = write_jsonl(tmp_path / "gold.json", [answer(0, lat=0.0), answer(1)])
+    assert wnut.score(gold, gold) == wnut.Score("tweet", 2, 1.0, 0.0, 0.0)
+
+
 def test_a_submission_never_abstains_or_writes_a_zero(tmp_path):
     cities, out = load_cities(str(write(tmp_path / "cities.tsv", CITY_TABLE))), tmp_path / "run.json"
     answers = pa.table(
