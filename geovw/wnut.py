@@ -91,7 +91,7 @@ def write_submission(answers: Iterable[pa.Table], out: Path, level: Level, citie
 
 
 def score(submission: Path, gold: Path) -> Score:
-    """Score anyone's submission, at the level of the gold file. One that the official script would refuse is refused."""
+    """Score anyone's submission, at the level of the gold file. What the official script refuses is refused."""
     level, given, truth = _read_both(submission, gold)
     return _score(level, [(given[item], truth[item]) for item in truth])
 
