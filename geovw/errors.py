@@ -1,7 +1,11 @@
 """The one exception for mistakes that a user can mend."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+PREFIX = "geovw: error: "
 
 
 class GeovwError(Exception):
@@ -17,3 +21,16 @@ def did_you_mean(typed: str, valid: Iterable[str]) -> str:
     names = sorted(valid)
     nearest = get_close_matches(typed.lower(), names, n=1, cutoff=0.4)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+@contextmanager
+def reported_briefly() -> Iterator[None]:
+    """The boundary of a command: a user's mistake, or the system's refusal, ends it with one message and status 1."""
+    try:
+        yield
+    except GeovwError as error:
+        sys.exit(f"{PREFIX}{error}")
+    except OSError as error:
+        if error.errno is None or isinstance(error, BrokenPipeError):
+            raise
+        sys.exit(f"{PREFIX}{f'{error.filename}: ' if error.filename else ''}{error.strerror}.")

@@ -18,15 +18,18 @@ from geovw.errors import GeovwError
 
 
 @contextmanager
-def whole(target: Path) -> Iterator[Path]:
+def whole(target: Path, *, replace: bool = True) -> Iterator[Path]:
     """Yield a hidden sibling path to make a file or folder at; it takes `target`'s place only if the block succeeds.
 
-    The draft keeps the target's suffixes, so that writers which go by the name still work.
+    The draft keeps the target's suffixes, so that writers which go by the name still work. With `replace` off,
+    a target that another process finished meanwhile stays.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".draft-{uuid.uuid4().hex[:8]}-{target.name}")
     try:
         yield draft
+        if not replace and target.exists():
+            return
         if draft.is_dir() and target.is_dir():
             # A folder cannot be renamed over a full one. Unlinked files stay readable to whoever has them mapped.
             old = target.rename(draft.with_name(f"{draft.name}.old"))
@@ -48,6 +51,13 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def link_or_copy(source: Path | str, target: Path | str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # Some file systems have no hard links.
+        shutil.copyfile(source, target)
 
 
 def write_json(target: Path, value: Any) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus import columns, values
+from geovw.corpus import KEEP_PREFIX, columns, values
 from geovw.corpus.checks import Places, check_tally, drop_unusable, usable_points
 from geovw.corpus.columns import LINE
 from geovw.corpus.detect import READERS, TABLE_READERS, detect_format
@@ -22,7 +22,6 @@ from geovw.errors import GeovwError
 
 __all__ = ["KEEP_PREFIX", "check_tally", "detect_format", "read_documents", "recognised_columns"]
 
-KEEP_PREFIX = "keep:"
 # JSON has no header, so a key may first turn up at any point of the file.
 _OPEN_ENDED = {"jsonl", "geojson"}
 _COUNTED_IN_ROWS = {"airports", "excel", "parquet"}
@@ -36,6 +35,7 @@ def read_documents(
     labelled: bool = True,
     keep: Sequence[str] = (),
     fields: Sequence[str] = (),
+    text_optional: bool = False,
 ) -> Iterator[pa.Table]:
     """Stream bounded, non-empty batches in `SCHEMA`, followed by every other column as a field of strings.
 
@@ -44,7 +44,7 @@ def read_documents(
 
     If `labelled`, rows without a usable point go to `tally` and printed coordinates are removed. Rows that merely
     lack a point survive when the settings join them to users or labels later. If not `labelled`, every row is
-    kept or the file is refused.
+    kept or the file is refused. `text_optional` is for files of answers, which have points but no text.
     """
     format_name = detect_format(path, settings)
     if labelled and format_name == "lines" and path.is_file() and not path.stat().st_size:
@@ -57,6 +57,8 @@ def read_documents(
     is_table = format_name in TABLE_READERS
     places = Places(path, "row" if format_name in _COUNTED_IN_ROWS else "line")
     layout = _Layout(places, settings, is_table=is_table, labelled=labelled, keep=keep, fields=fields)
+    if text_optional:
+        layout.essential = ["id", "lat", "lon"]
     lost = tally if labelled or not is_table else Tally()
     keep_pointless = bool(settings.labels) or settings.groups_posts
     for raw in _raw_batches(path, format_name, settings, lost, located_only=labelled and not keep_pointless):
@@ -122,6 +124,7 @@ class _Layout:
             raise GeovwError(f"{name!r} cannot be a metadata field: that name is kept for a document's own {name}.")
         self.places, self.settings, self.is_table, self.labelled = places, settings, is_table, labelled
         self.keep, self.fields = keep, fields
+        self.essential = ["text", "lat", "lon"] if labelled and not settings.labels else ["text"]
         self.seen: list[str] = []
         self.roles: dict[str, str] = {}
         self.needs_dates = labelled and (settings.split_by == "date" or settings.level == "user")
@@ -136,11 +139,10 @@ class _Layout:
             self.roles = {name: name for name in SCHEMA.names if name not in off}
             return
         self.roles = columns.find_roles(self.seen, self.settings) | self.roles
-        essential = ["text", "lat", "lon"] if self.labelled and not self.settings.labels else ["text"]
-        for role in essential:
+        for role in self.essential:
             if role not in self.roles:
                 raise columns.missing_column(str(self.places.path), role, self.seen, self.settings)
-        unchosen = set(essential) - set(columns.chosen_columns(self.settings))
+        unchosen = set(self.essential) - set(columns.chosen_columns(self.settings))
         columns.check_unambiguous(self.roles, self.seen, sorted(unchosen), str(self.places.path))
 
     def check_complete(self) -> None:
@@ -164,7 +166,7 @@ class _Layout:
 
     def conform(self, raw: pa.Table) -> pa.Table:
         if self.is_table and (self.labelled or "id" in self.roles):
-            raw = _without_empty_rows(raw, self.roles["text"])
+            raw = _without_empty_rows(raw, self.roles[self.essential[0]])
         names = raw.column_names[:-1]
 
         def source(name: str | None) -> values.Column:

@@ -1,0 +1,24 @@
+# corpus -> tokens -> features -+-> shards -> VW weights -> model, fitted on dev and scored -> report
+#        -> grid ---------------+
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+# Snakemake would merge this file into one given with --configfile, and run both studies.
+if "corpora" not in config:
+
+    configfile: "config.yaml"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/corpus.smk"
+include: "workflow/rules/features.smk"
+include: "workflow/rules/training.smk"
+include: "workflow/rules/result.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        RULES.metrics_files,

@@ -1,0 +1,109 @@
+"""`geovw predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from geovw.cli.options import (
+    Assignments,
+    GraphOption,
+    ModelFolder,
+    WithinOption,
+    corpus_settings,
+    names,
+    with_progress,
+)
+from geovw.errors import GeovwError, did_you_mean
+
+
+def predict(
+    folder: ModelFolder,
+    source: Annotated[
+        Path | None, typer.Argument(metavar="[INPUT]", help="A file, a folder of text files, or - for lines on stdin.")
+    ] = None,
+    text: Annotated[str | None, typer.Option(help="One text, in place of INPUT.")] = None,
+    field: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="With --text: a metadata field. May be repeated.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="A .csv, .tsv, .jsonl, .parquet, .geojson or .html file. Default: CSV on stdout."
+        ),
+    ] = None,
+    keep: Annotated[str | None, typer.Option(metavar="A,B", help="Columns of the input to copy.")] = None,
+    top: Annotated[int, typer.Option(metavar="K", help="Also give up to K - 1 distinct alternatives.")] = 1,
+    min_confidence: Annotated[float, typer.Option(help="Blank the answers that are less sure, from 0 to 1.")] = 0.0,
+    within: WithinOption = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Give the words and names behind each answer.")] = False,
+    graph: GraphOption = None,
+    assignments: Assignments = None,
+    cores: Annotated[int | None, typer.Option(min=1, help="Default: all.")] = None,
+) -> None:
+    """Say where texts are about or from."""
+    from geovw.corpus.no_pandas import do_without_pandas
+
+    do_without_pandas()
+    from geovw.files import whole
+    from geovw.model import load
+    from geovw.outputs import write_csv, writer_for
+    from geovw.prediction import Prediction
+
+    if (source is None) == (text is None):
+        raise GeovwError("Give either INPUT or --text.")
+    if source and output and output.exists() and source.exists() and output.samefile(source):
+        raise GeovwError(f"{output}: this is the input. Name another file for the answers.")
+    write, model, kept = writer_for(output) if output else write_csv, load(folder), names(keep)
+    if graph:
+        from geovw.labelled import with_graph_from
+
+        model = with_graph_from(model, graph, corpus_settings(None))
+    # A map's points are of little use without their texts.
+    kept += ["text"] * bool(output and output.suffix.lower() == ".html" and "text" not in kept)
+    options = {"top": top, "min_confidence": min_confidence, "within": within, "explain": explain, "threads": cores}
+    prediction = Prediction(model, kept, **options)
+    if source is None:
+        answers = prediction.over([_one_document(str(text), field or [], model.fields, kept)])
+    else:
+        answers = with_progress(prediction.over(_documents(source, assignments, model.fields, kept)))
+    if output:
+        with whole(output) as draft, draft.open("wb") as file:
+            write(answers, file)
+    else:
+        write(answers, sys.stdout.buffer)
+    if note := prediction.unfamiliarity():
+        print(f"geovw: {note}", file=sys.stderr)
+
+
+def _documents(source: Path, assignments: list[str] | None, fields: list[str], kept: list[str]) -> Any:
+    from geovw.corpus import KEEP_PREFIX
+    from geovw.corpus.documents import Tally
+    from geovw.corpus.read import read_documents
+
+    # The text can be kept whatever its column is called.
+    others = [name for name in kept if name != "text"]
+    tally = Tally()
+    for batch in read_documents(
+        source, corpus_settings(assignments), tally, labelled=False, keep=others, fields=fields
+    ):
+        yield batch.append_column(f"{KEEP_PREFIX}text", batch["text"].cast("string")) if "text" in kept else batch
+    for line in tally.lines():
+        print(f"geovw: {line}", file=sys.stderr)
+
+
+def _one_document(text: str, typed_fields: list[str], fields: list[str], kept: list[str]) -> Any:
+    import pyarrow as pa
+
+    from geovw.corpus import KEEP_PREFIX
+
+    # Bytes of the command line that are not UTF-8 arrive as lone surrogates, which Arrow refuses.
+    values = {"id": "0", "text": text.encode("utf-8", "replace").decode()}
+    values |= {name: value for name, _, value in (typed.partition("=") for typed in typed_fields)}
+    for name in [*fields, *kept]:
+        if name not in values:
+            raise GeovwError(f"--text needs the field {name!r} too: add --field {name}=VALUE, which may be empty.")
+    for name in values.keys() - {"id", "text", *fields}:
+        raise GeovwError(f"--field: the model has no field {name!r}. {did_you_mean(name, fields) if fields else ''}")
+    return pa.Table.from_pylist([values | {KEEP_PREFIX + name: values[name] for name in kept}])

@@ -1,0 +1,90 @@
+"""Compiling loops with numba, and the few small loops that many kernels share."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+
+from geovw.files import cache_folder
+
+# Sums may be reordered, which lets loops use vector instructions. Infinities and NaN keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+@cache
+def source_digest(module: str) -> str:
+    """A digest of a module and of the geovw modules that it imports at its top."""
+    path = Path(__file__).parent.parent.joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_text("utf-8") if path.exists() else ""  # A package has no code of its own.
+    imported = re.findall(r"^from (geovw\.[\w.]+) import", source, re.MULTILINE)
+    return hashlib.sha256("".join([source, *map(source_digest, imported)]).encode()).hexdigest()[:12]
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` on first use, keep the machine code on disk, and run it without the GIL.
+
+    Numba notices edits to a function's own file alone, so the cache's name also covers what that file imports.
+    """
+    numba_config: Any = numba.config
+    users_folder = numba_config.CACHE_DIR
+    numba_config.CACHE_DIR = str(cache_folder() / "compiled" / source_digest(function.__module__))
+    try:
+        return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
+    finally:
+        numba_config.CACHE_DIR = users_folder
+
+
+@kernel
+def mix(value: np.uint64) -> np.uint64:
+    """SplitMix64's finaliser: every bit of the result depends on every bit of `value`."""
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
+
+
+@kernel
+def chain(state: np.uint64, item: np.uint64) -> np.uint64:
+    """The hash of a sequence, from the hash of all but its last item (0 at first)."""
+    return mix(state * np.uint64(0x9E3779B97F4A7C15) + item + np.uint64(1))
+
+
+@kernel
+def table_size(n_items: int) -> int:
+    """A power of two that leaves a hash table of `n_items` at most half full."""
+    size = 16
+    while size < 2 * n_items:
+        size *= 2
+    return size
+
+
+@kernel
+def best(values: np.ndarray, n: int, k: int, out: np.ndarray) -> int:
+    """Put the indices of the `k` largest of `values[:n]` in `out`, largest first, and return how many there are.
+
+    Among equals the earlier wins.
+    """
+    size = 0
+    for index in range(n):
+        value = values[index]
+        if size < k:
+            size += 1
+        elif value <= values[out[size - 1]]:
+            continue
+        place = size - 1
+        while place > 0 and values[out[place - 1]] < value:
+            out[place] = out[place - 1]
+            place -= 1
+        out[place] = index
+    return size
+
+
+@kernel
+def squared_km(xyz_km: np.ndarray, a: int, b: int) -> np.float32:
+    """The squared chord between two rows of `xyz_km`. It is within 1% of the arc up to 3,000 km."""
+    x, y, z = xyz_km[a, 0] - xyz_km[b, 0], xyz_km[a, 1] - xyz_km[b, 1], xyz_km[a, 2] - xyz_km[b, 2]
+    return x * x + y * y + z * z

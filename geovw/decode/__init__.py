@@ -1,0 +1,1 @@
+"""Ranking the cells for a document, in compiled code."""

@@ -1,0 +1,1 @@
+"""From text to numbers: tokens, hashed features, the vocabulary and weighted vectors."""

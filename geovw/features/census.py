@@ -1,0 +1,86 @@
+"""Counting the training documents' features: in how many documents, by how many users, and how close together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from geovw.compiled import kernel, table_size
+from geovw.features.extract import Hashed
+
+
+class _Table(NamedTuple):
+    slots: np.ndarray
+    key: np.ndarray
+    sums: np.ndarray
+    """For each feature: the sum of its documents' unit vectors, then their number."""
+    users: np.ndarray
+    """The first few distinct users of each feature; -1 marks room for more."""
+
+
+class Census:
+    """Grows with the number of distinct features, not with the number of documents."""
+
+    def __init__(self, min_users: int) -> None:
+        self._n = 0
+        self._table = self._allocate(0, min_users)
+
+    @staticmethod
+    def _allocate(capacity: int, min_users: int) -> _Table:
+        return _Table(
+            np.full(table_size(capacity), -1, np.int32),
+            np.empty(capacity, np.uint64),
+            np.zeros((capacity, 4)),
+            np.empty((capacity, min_users), np.int32),
+        )
+
+    def add(self, hashed: Hashed, vectors: np.ndarray, users: np.ndarray) -> None:
+        """Count some documents, given each one's unit vector and the number of its user."""
+        if self._n + len(hashed.key) > len(self._table.key):
+            old, self._table = self._table, self._allocate(2 * self._n + len(hashed.key), self._table.users.shape[1])
+            for new_array, old_array in zip(self._table[1:], old[1:], strict=True):
+                new_array[: self._n] = old_array[: self._n]
+            _reindex(self._table, self._n)
+        self._n = _add(self._table, self._n, hashed, vectors, users)
+
+    def result(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ascending keys of the features that enough users wrote, and their `(n, 4)` sums."""
+        enough = np.flatnonzero(self._table.users[: self._n, -1] >= 0)
+        order = enough[np.argsort(self._table.key[enough])]
+        return self._table.key[order], self._table.sums[order]
+
+
+@kernel
+def _slot(slots: np.ndarray, keys: np.ndarray, key: np.uint64) -> int:
+    slot = np.int64(key >> np.uint64(8)) & (len(slots) - 1)
+    while slots[slot] >= 0 and keys[slots[slot]] != key:
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot
+
+
+@kernel
+def _reindex(table: _Table, n: int) -> None:
+    for feature in range(n):
+        table.slots[_slot(table.slots, table.key, table.key[feature])] = feature
+
+
+@kernel
+def _add(table: _Table, n: int, hashed: Hashed, vectors: np.ndarray, document_users: np.ndarray) -> int:
+    slots, keys, sums, users = table
+    for document in range(len(vectors)):
+        user = document_users[document]
+        for key in hashed.key[hashed.start[document] : hashed.start[document + 1]]:
+            slot = _slot(slots, keys, key)
+            if slots[slot] < 0:
+                slots[slot], keys[n] = n, key
+                users[n, :] = -1
+                n += 1
+            feature = slots[slot]
+            for axis in range(3):
+                sums[feature, axis] += vectors[document, axis]
+            sums[feature, 3] += 1
+            for place in range(users.shape[1]):
+                if users[feature, place] < 0:
+                    users[feature, place] = user
+                if users[feature, place] == user:
+                    break
+    return n

@@ -1,0 +1,132 @@
+"""From tokens to each document's distinct hashed features, with their counts.
+
+A feature's key is a 56-bit hash above one byte that holds its kind and its field, so every field is a namespace.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from geovw.compiled import chain, kernel, mix, table_size
+from geovw.features.tokens import AFTER_STOP, HASHTAG, MENTION, PLAIN, UNSPACED, Tokens
+
+# OTHER_WORD is a number, a symbol or a very short word. PAIR is two adjacent characters of an unspaced script.
+WORD, OTHER_WORD, TAG, USER, PAIR, BIGRAM, CHARACTER_GRAM = range(7)
+FIELD_BITS = 5
+MAX_FIELDS = 1 << FIELD_BITS
+
+_WORD_EDGE = np.uint64(32)
+
+
+class Recipe(NamedTuple):
+    """Which features to make. The arrays have one flag a field."""
+
+    bigrams: np.ndarray
+    character_grams: np.ndarray
+    words: bool
+    """Whether the text's own words count, as against its mentions and the other fields."""
+    mentions: bool
+
+
+class Hashed(NamedTuple):
+    """Document d has features `start[d]` to `start[d + 1]`."""
+
+    start: np.ndarray
+    key: np.ndarray
+    times: np.ndarray
+
+
+def kinds_of(keys: np.ndarray) -> np.ndarray:
+    return keys.astype(np.uint8) >> FIELD_BITS
+
+
+def extract(tokens: Tokens, recipe: Recipe) -> Hashed:
+    return Hashed(*_extract(tokens, recipe))
+
+
+@kernel
+def feature_key(content: np.uint64, kind: int, field: int) -> np.uint64:
+    label = np.uint64(kind << FIELD_BITS | field)
+    return mix(content + label) & np.uint64(0xFFFFFFFFFFFFFF00) | label
+
+
+@kernel
+def word_keys(tokens: Tokens) -> np.ndarray:
+    """The key that each token has as a word of the text."""
+    keys = np.empty(len(tokens.word), np.uint64)
+    for token in range(len(keys)):
+        kind = WORD if tokens.flags[token] & PLAIN else OTHER_WORD
+        keys[token] = feature_key(tokens.word_hash[tokens.word[token]], kind, 0)
+    return keys
+
+
+@kernel
+def _occurrences(tokens: Tokens, recipe: Recipe, document: int, out: np.ndarray) -> int:
+    """Write the key of every occurrence of a feature in one document to `out`, and return how many there are."""
+    start, stop, _, word, flags, word_hash, letter_start, letters = tokens
+    n = 0
+    for field in range(start.shape[1]):
+        previous, previous_flags = np.uint64(0), MENTION
+        bigrams, character_grams = recipe.bigrams[field], recipe.character_grams[field]
+        for token in range(start[document, field], stop[document, field]):
+            flag, content = np.int64(flags[token]), word_hash[word[token]]
+            if not (recipe.mentions if flag & MENTION else recipe.words or field > 0):
+                continue
+            kind = USER if flag & MENTION else WORD if flag & PLAIN else OTHER_WORD
+            out[n] = feature_key(content, kind, field)
+            n += 1
+            paired = flag & previous_flags & UNSPACED
+            if flag & HASHTAG:
+                out[n] = feature_key(content, TAG, field)
+                n += 1
+            elif (paired or bigrams) and not (flag & AFTER_STOP or previous_flags & MENTION):
+                out[n] = feature_key(chain(previous, content), PAIR if paired else BIGRAM, field)
+                n += 1
+            previous, previous_flags = content, flag
+            if character_grams and flag & (PLAIN | HASHTAG | MENTION):
+                # Three and four characters at a time, with a blank at each end of the word.
+                first, last = letter_start[word[token]], letter_start[word[token] + 1]
+                back3, back2, back1 = np.uint64(0), _WORD_EDGE, np.uint64(letters[first])
+                for index in range(first + 1, last + 1):
+                    letter = np.uint64(letters[index]) if index < last else _WORD_EDGE
+                    three = back2 << np.uint64(42) | back1 << np.uint64(21) | letter
+                    out[n] = feature_key(three << np.uint64(1), CHARACTER_GRAM, field)
+                    n += 1
+                    if back3:
+                        out[n] = feature_key(chain(three, back3), CHARACTER_GRAM, field)
+                        n += 1
+                    back3, back2, back1 = back2, back1, letter
+    return n
+
+
+@kernel
+def _extract(tokens: Tokens, recipe: Recipe) -> tuple:
+    n_documents, n_fields = tokens.start.shape
+    total = longest = 0
+    for document in range(n_documents):
+        most = 0
+        for field in range(n_fields):
+            first, last = tokens.start[document, field], tokens.stop[document, field]
+            most += 2 * (last - first)
+            if recipe.character_grams[field]:
+                for word in tokens.word[first:last]:
+                    most += 2 * (tokens.letter_start[word + 1] - tokens.letter_start[word])
+        total, longest = total + most, max(longest, most)
+    start, key, times = np.zeros(n_documents + 1, np.int64), np.empty(total, np.uint64), np.empty(total, np.float32)
+    found, slots = np.empty(longest, np.uint64), np.empty(table_size(longest), np.int64)
+    n = 0
+    for document in range(n_documents):
+        n_found = _occurrences(tokens, recipe, document, found)
+        size = table_size(n_found)
+        slots[:size] = -1
+        for index in range(n_found):
+            slot = np.int64(found[index] >> np.uint64(8)) & (size - 1)
+            while slots[slot] >= 0 and key[slots[slot]] != found[index]:
+                slot = (slot + 1) & (size - 1)
+            if slots[slot] < 0:
+                slots[slot], key[n], times[n] = n, found[index], 1
+                n += 1
+            else:
+                times[slots[slot]] += 1
+        start[document + 1] = n
+    return start, key[:n], times[:n]

@@ -1,0 +1,110 @@
+"""Weighting a document's features, and keeping its most informative ones."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from geovw.compiled import kernel
+from geovw.features.extract import CHARACTER_GRAM, FIELD_BITS, MAX_FIELDS
+from geovw.features.vocabulary import Bags
+
+WEIGHTINGS = ("counts", "binary", "tfidf", "mean")
+_COUNTS, _BINARY, _TFIDF, _MEAN = range(4)
+
+
+class Weighting(NamedTuple):
+    scheme: int
+    """An index into `WEIGHTINGS`."""
+    max_features: int
+    concentration_power: float
+    """Tf-idf is multiplied by geographic concentration to this power."""
+    gram_weight: float
+    """What a character n-gram weighs beside a word, of which there are about ten times fewer."""
+
+
+class Vectors(NamedTuple):
+    """Sparse rows: document d has entries `start[d]` to `start[d + 1]`."""
+
+    start: np.ndarray
+    feature: np.ndarray
+    value: np.ndarray
+
+
+def weigh(bags: Bags, weighting: Weighting) -> Vectors:
+    """Informativeness is tf-idf times concentration. Tf-idf is sublinear in the count, and has unit length."""
+    return Vectors(*_weigh(bags, weighting))
+
+
+def stack(parts: Iterable[Vectors]) -> Vectors:
+    starts, features, values = zip(*parts, strict=True)
+    lengths = np.concatenate([[0], *map(np.diff, starts)])
+    return Vectors(np.cumsum(lengths), np.concatenate(features), np.concatenate(values))
+
+
+@kernel
+def _kth_largest(values: np.ndarray, n: int, k: int) -> np.float32:
+    """Quickselect on `values[:n]`, which it reorders. Unlike `np.partition` it allocates nothing."""
+    low, high = 0, n - 1
+    while low < high:
+        pivot, left, right = values[k - 1], low, high
+        while left <= right:
+            while values[left] > pivot:
+                left += 1
+            while values[right] < pivot:
+                right -= 1
+            if left <= right:
+                values[left], values[right] = values[right], values[left]
+                left, right = left + 1, right - 1
+        if right < k - 1:
+            low = left
+        if k - 1 < left:
+            high = right
+    return values[k - 1]
+
+
+@kernel
+def _weigh(bags: Bags, weighting: Weighting) -> tuple:
+    scheme, max_features, power, gram_weight = weighting
+    n_documents, size = len(bags.start) - 1, len(bags.feature)
+    start, feature, value = np.zeros(n_documents + 1, np.int64), np.empty(size, np.int32), np.empty(size, np.float32)
+    tfidf, information = np.empty(size, np.float32), np.empty(size, np.float32)
+    for entry in range(size):
+        tfidf[entry] = bags.idf[entry] * (1 + np.log(bags.times[entry]) if bags.times[entry] > 1 else 1)
+        if bags.label[entry] >> FIELD_BITS == CHARACTER_GRAM:
+            tfidf[entry] *= gram_weight
+        information[entry] = tfidf[entry] * bags.concentration[entry]
+    scratch, field_total = np.empty(size, np.float32), np.zeros(MAX_FIELDS, np.float32)
+    n = 0
+    for document in range(n_documents):
+        first, last = bags.start[document], bags.start[document + 1]
+        least, ties = np.float32(0), max_features
+        if last - first > max_features:
+            for entry in range(first, last):
+                scratch[entry - first] = information[entry]
+            least = _kth_largest(scratch, last - first, max_features)
+            for entry in range(first, last):
+                ties -= information[entry] > least
+        if scheme == _MEAN:
+            field_total[:] = 0
+            for entry in range(first, last):
+                field_total[bags.label[entry] & (MAX_FIELDS - 1)] += bags.times[entry]
+        squares = 0.0
+        for entry in range(first, last):
+            if information[entry] < least or (information[entry] == least and ties == 0):
+                continue
+            ties -= information[entry] == least
+            if scheme == _TFIDF:
+                value[n] = tfidf[entry] * bags.concentration[entry] ** np.float32(power)
+            elif scheme == _MEAN:
+                value[n] = bags.times[entry] / field_total[bags.label[entry] & (MAX_FIELDS - 1)]
+            else:
+                value[n] = bags.times[entry] if scheme == _COUNTS else 1
+            feature[n] = bags.feature[entry]
+            squares += value[n] ** 2
+            n += 1
+        if scheme == _TFIDF:
+            for entry in range(start[document], n):
+                value[entry] /= np.sqrt(squares)
+        start[document + 1] = n
+    return start, feature[:n].copy(), value[:n].copy()

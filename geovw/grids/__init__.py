@@ -1,0 +1,1 @@
+"""Ways to divide the training points into a tree of cells."""

@@ -1,0 +1,106 @@
+"""Writing answers, a batch at a time, in the format that a file's name asks for."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from geovw.errors import GeovwError
+
+Writer = Callable[[Iterable[pa.Table], BinaryIO], None]
+"""It is given at least one batch, so that even an empty result has its columns."""
+
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_NUMBER = r"^[+-]?\d*[.,]?\d*([eE][+-]?\d+)?$"
+
+
+def as_arrays(answers: dict[str, Any]) -> dict[str, pa.Array]:
+    """A model's columns in Arrow, with nulls in place of NaN."""
+    return {
+        name: pa.array(values, pa.string()) if isinstance(values, list) else pa.array(values, mask=np.isnan(values))
+        for name, values in answers.items()
+    }
+
+
+def escaped(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """With an apostrophe before whatever a spreadsheet would run as a formula. Numbers stay as they are."""
+    risky = pc.match_substring_regex(column, _FORMULA)
+    if not pc.any(risky).as_py():
+        return column
+    risky = pc.and_not(risky, pc.match_substring_regex(column, _NUMBER))
+    return pc.if_else(risky, pc.utf8_replace_slice(column, 0, 0, "'"), column)
+
+
+def unescaped(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.replace_substring_regex(column, r"^'(\s*[=+\-@])", r"\1")
+
+
+def write_csv(batches: Iterable[pa.Table], file: BinaryIO, delimiter: str = ",") -> None:
+    from pyarrow import csv
+
+    for number, batch in enumerate(batches):
+        columns = [escaped(column) if column.type == pa.string() else column for column in batch.columns]
+        names = escaped(pa.array(batch.column_names)).to_pylist()
+        options = csv.WriteOptions(include_header=number == 0, delimiter=delimiter, batch_size=8192)
+        sink = pa.BufferOutputStream()
+        csv.write_csv(pa.table(columns, names), sink, options)
+        file.write(sink.getvalue())
+        file.flush()
+
+
+def _records(batch: pa.Table) -> Iterable[dict[str, Any]]:
+    names = batch.column_names
+    return (dict(zip(names, row, strict=True)) for row in zip(*batch.to_pydict().values(), strict=True))
+
+
+def write_jsonl(batches: Iterable[pa.Table], file: BinaryIO) -> None:
+    for batch in batches:
+        file.write(b"".join(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in _records(batch)))
+
+
+def write_parquet(batches: Iterable[pa.Table], file: BinaryIO) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    rest = iter(batches)
+    first = next(rest)
+    with ParquetWriter(file, first.schema) as writer:
+        writer.write_table(first)
+        for batch in rest:
+            writer.write_table(batch)
+
+
+def write_geojson(batches: Iterable[pa.Table], file: BinaryIO) -> None:
+    file.write(b'{"type":"FeatureCollection","features":[')
+    separator = b"\n"
+    for batch in batches:
+        for record in _records(batch):
+            point = None if record["lat"] is None else {"type": "Point", "coordinates": [record["lon"], record["lat"]]}
+            file.write(separator + orjson.dumps({"type": "Feature", "geometry": point, "properties": record}))
+            separator = b",\n"
+    file.write(b"\n]}\n")
+
+
+def _write_map(batches: Iterable[pa.Table], file: BinaryIO) -> None:
+    from geovw.web.map_page import write_map
+
+    write_map(batches, file)
+
+
+WRITERS: dict[str, Writer] = {
+    ".csv": write_csv,
+    ".tsv": lambda batches, file: write_csv(batches, file, "\t"),
+    ".jsonl": write_jsonl,
+    ".parquet": write_parquet,
+    ".geojson": write_geojson,
+    ".html": _write_map,
+}
+
+
+def writer_for(path: Path) -> Writer:
+    if path.suffix.lower() not in WRITERS:
+        raise GeovwError(f"{path}: the name of the output must end in one of {', '.join(WRITERS)}.")
+    return WRITERS[path.suffix.lower()]

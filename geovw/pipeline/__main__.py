@@ -1,0 +1,52 @@
+"""Runs one job of the workflow: `python -m geovw.pipeline --job work/CORPUS/STAGE/DIGEST/NUMBER`."""
+
+import argparse
+import resource
+import sys
+import time
+from pathlib import Path
+
+from geovw.corpus.no_pandas import do_without_pandas
+from geovw.errors import reported_briefly
+from geovw.files import read_json, remove, whole, write_json
+from geovw.pipeline import stages
+from geovw.pipeline.job import Job
+
+COST_FILE = ".cost.json"
+
+
+def run(job: Job) -> None:
+    started, stage = time.perf_counter(), job.step["stage"]
+    for abandoned in job.output.parent.glob(f".draft-*-{job.number}"):
+        remove(abandoned)
+    with whole(job.output) as draft:
+        draft.mkdir()
+        if stage == "result":
+            from geovw.pipeline.result import result
+
+            result(job, draft)
+        else:
+            getattr(stages, stage)(job, draft)
+        peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        own = {"stage": stage, "seconds": round(time.perf_counter() - started, 2), "peak_mb": peak_bytes // 10**6}
+        costs = {str(job.output): own}
+        for folder in job.inputs:
+            costs |= read_json(folder / COST_FILE)
+        write_json(draft / COST_FILE, costs)
+    if stage == "result":
+        write_json(Path(job.step["folder"], "cost.json"), costs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--job", type=Path, required=True)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--max-memory-mb", type=int, default=0, help="0 for no limit")
+    arguments = parser.parse_args()
+    do_without_pandas()
+    with reported_briefly():
+        run(Job(arguments.job, arguments.threads, arguments.max_memory_mb))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Gathering what the steps learned from the training rows into the parts of one model."""
+
+from pathlib import Path
+
+import numpy as np
+
+from geovw.cities import GEONAMES, load_cities
+from geovw.features.alphabet import current_alphabet
+from geovw.features.extract import word_keys
+from geovw.features.keys import find_all
+from geovw.features.tokens import Tokens
+from geovw.features.vectors import Vectors, Weighting
+from geovw.pipeline.job import Job
+from geovw.refine.atlas import build_sites
+from geovw.refine.gazetteer import is_name, load_gazetteer
+from geovw.refine.index import build_index
+from geovw.store import load, save
+from geovw.towns import load_towns
+from geovw.training.fit import Fitted
+from geovw.training.merge import merge
+
+
+def geonames_file(job: Job) -> Path | None:
+    return Path(job.settings.geonames) if job.settings.geonames else None
+
+
+def city_source(job: Job) -> str | None:
+    return job.step["cities"] or (GEONAMES if job.settings.grid == "city" else None)
+
+
+def assemble(job: Job, out: Path) -> None:
+    settings, (tree, layout), vocabulary = job.settings, job.grid, job.vocabulary
+    vocabulary.write(out)
+    save(out, "alphabet", current_alphabet())
+    save(out, "tree", tree)
+    if settings.method == "lr":
+        fits = [load(folder, "fitted", Fitted) for folder in job.folders("fits")]
+        save(out, "weights", merge(fits, tree, vocabulary.size, settings))
+        del fits
+        save(out, "weighting", load(job.folder("vectors"), "weighting", Weighting))
+    else:
+        _save_language_models(job, out)
+
+    towns, cities = load_towns(geonames_file(job)), load_cities(source) if (source := city_source(job)) else None
+    sites, labels = build_sites(tree, layout, job.training_degrees(), towns, cities, settings, private=job.has_users)
+    save(out, "sites", sites)
+    save(out, "labels", labels)
+    if "neighbours" in settings.evidence:
+        folder = job.folder("similarity")
+        save(out, "index", build_index(load(folder, "vectors", Vectors), vocabulary.size, tree, layout, sites))
+        save(out, "similarity", load(folder, "weighting", Weighting))
+    if "places" in settings.evidence:
+        save(out, "gazetteer", load_gazetteer(geonames_file(job)))
+
+
+def _save_language_models(job: Job, out: Path) -> None:
+    from scipy.sparse import csr_array, diags_array
+
+    from geovw.training.counts import Counts, language_models, select_features
+
+    tree, settings = job.grid[0], job.settings
+    counts = load(job.folder("counts"), "counts", Counts).matrix(len(tree.parent))
+    if settings.cutoff:
+        keep = select_features(counts, job.vocabulary.keys.hashes, _place_words(job), settings)
+        counts = csr_array(diags_array(keep.astype(np.float32)) @ counts)
+        counts.eliminate_zeros()
+    save(out, "language", language_models(counts, tree, settings))
+
+
+def _place_words(job: Job) -> np.ndarray:
+    """Which features are words of the text that name a town."""
+    marked = np.zeros(job.vocabulary.size + 1, bool)
+    if "places" in job.settings.also_keep:
+        gazetteer = load_gazetteer(geonames_file(job))
+
+        def features(tokens: Tokens) -> np.ndarray:
+            return find_all(job.vocabulary.keys, word_keys(tokens)[is_name(gazetteer, tokens)])
+
+        for _, found in job.each_part(job.rows("train"), features):
+            marked[found] = True
+    return marked[:-1]

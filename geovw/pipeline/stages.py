@@ -1,0 +1,186 @@
+"""Each stage's job, which fills the folder `out`. Imports wait until they are needed, as most jobs are brief."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geovw.errors import GeovwError
+from geovw.files import read_json, write_json
+from geovw.pipeline.job import Job
+from geovw.store import save
+from geovw.threads import in_threads
+
+if TYPE_CHECKING:
+    from geovw.features.vectors import Weighting
+
+# Where the usual document of a field has fewer words than this, whole words are too few to go on.
+SHORT_FIELD_TOKENS = 20
+_LEAST_FEATURES = 32
+_SIMILARITY_BUDGET, _LEAST_SIMILARITY_FEATURES = 3_000_000, 48
+
+
+def download(job: Job, out: Path) -> None:
+    from geovw.corpus.download import download
+
+    download(job.step["source"], out)
+
+
+def read(job: Job, out: Path) -> None:
+    from geovw.corpus.prepare import read_source
+    from geovw.corpus.settings import CorpusSettings
+
+    if "sources" in job.step:
+        paths = [Path(source) for source in job.step["sources"][job.number]]
+    else:
+        paths = sorted(job.folder("download").glob("[!.]*"))[job.number :: job.n_jobs]
+    read_source(paths, CorpusSettings(**job.step["settings"]), out, fields=job.step["fields"])
+
+
+def corpus(job: Job, out: Path) -> None:
+    from geovw.corpus.prepare import prepare
+    from geovw.corpus.settings import CorpusSettings
+
+    prepare(job.folders("read"), CorpusSettings(**job.step["settings"]), out, hold_out_test=job.step["hold_out_test"])
+
+
+def tokens(job: Job, out: Path) -> None:
+    from geovw.features.alphabet import current_alphabet
+    from geovw.features.tokens import tokenise
+
+    alphabet, named = current_alphabet(), job.settings.fields
+    fields = list(filter(job.corpus.has_field, job.settings.optional_fields) if named is None else dict.fromkeys(named))
+
+    def run(part: int) -> None:
+        columns = job.corpus.read_part(part, ["text", *fields]).columns
+        save(out, str(part), tokenise([column.to_pylist() for column in columns], alphabet))
+
+    list(in_threads(run, range(job.number, job.corpus.n_parts, job.n_jobs), job.threads))
+    write_json(out / "fields.json", fields)
+
+
+def vocabulary(job: Job, out: Path) -> None:
+    from geovw.features.census import Census
+    from geovw.features.extract import Recipe, extract
+    from geovw.features.vocabulary import Vocabulary
+    from geovw.sphere import to_vectors
+
+    settings, rows = job.settings, job.rows("train")
+    lengths = np.concatenate([part for _, part in job.each_part(rows, lambda tokens: tokens.stop - tokens.start)])
+    short = np.array(
+        [np.median(field[field > 0]) < SHORT_FIELD_TOKENS if field.any() else False for field in lengths.T]
+    )
+    bigrams, grams = (
+        short if choice == "auto" else np.full(len(short), choice)
+        for choice in (settings.bigrams, settings.character_grams)
+    )
+    recipe = Recipe(bigrams, grams, settings.words, settings.mentions)
+    vectors, users = to_vectors(job.training_degrees()), job.users(rows).copy()
+    census = Census(settings.min_users if job.has_users else 1)
+    for own, hashed in job.each_part(rows, lambda tokens: extract(tokens, recipe)):
+        census.add(hashed, vectors[own], users[own])
+    keys, sums = census.result()
+    if not len(keys):
+        raise GeovwError(
+            f"No word is shared by {settings.min_users} users of the training documents, so nothing can be learned "
+            "without giving people away. If the documents are not personal, set min_users to 1."
+            if job.has_users and lengths.any()
+            else "The training documents have no words to learn from."
+        )
+    Vocabulary.from_sums(recipe, keys, sums, np.append(vectors.sum(axis=0), len(rows))).write(out)
+
+
+def vectors(job: Job, out: Path) -> None:
+    from geovw.features.vectors import WEIGHTINGS, Weighting
+
+    settings = job.settings
+    shared_out = max(settings.feature_budget // job.vocabulary.statistics.n_documents, _LEAST_FEATURES)
+    most = {"auto": shared_out, "all": 2**31}.get(str(settings.max_features)) or int(settings.max_features)
+    _write_vectors(job, Weighting(WEIGHTINGS.index(settings.weighting), most, X("cp", 0.0), X("gw", 1.0)), out)
+
+
+def similarity(job: Job, out: Path) -> None:
+    from geovw.features.vectors import WEIGHTINGS, Weighting
+
+    most = max(_SIMILARITY_BUDGET // job.vocabulary.statistics.n_documents, _LEAST_SIMILARITY_FEATURES)
+    _write_vectors(job, Weighting(WEIGHTINGS.index("tfidf"), most, X("scp", 1.0), X("sgw", 0.5)), out)
+
+
+def _write_vectors(job: Job, weighting: "Weighting", out: Path) -> None:
+    from geovw.features.vectors import stack, weigh
+
+    vocabulary = job.vocabulary
+    parts = job.each_part(job.rows("train"), lambda tokens: weigh(vocabulary.bags(tokens), weighting))
+    save(out, "vectors", stack(part for _, part in parts))
+    save(out, "weighting", weighting)
+
+
+def grid(job: Job, out: Path) -> None:
+    from geovw.grids.build import build_city_grid, build_grid
+
+    if job.settings.grid == "city":
+        tree, layout = build_city_grid(*_cities_of_training_rows(job), job.settings)
+    else:
+        tree, layout = build_grid(job.training_degrees(), job.settings)
+    save(out, "tree", tree)
+    save(out, "layout", layout)
+
+
+def _cities_of_training_rows(job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """The cities' points, and each row's city: the one that the corpus names, or else the nearest."""
+    import pyarrow.compute as pc
+
+    from geovw.cities import GEONAMES, load_cities
+    from geovw.sphere import nearest
+    from geovw.towns import town_degrees
+
+    cities = load_cities(job.step["cities"] or GEONAMES)
+    city = nearest(job.training_degrees(), town_degrees(cities))
+    if "city" in job.corpus.rows.column_names:
+        named = pc.index_in(job.corpus.rows["city"].take(job.rows("train")), cities["label"].combine_chunks())
+        city = pc.coalesce(named.cast("int64"), city).to_numpy()
+    return town_degrees(cities), city
+
+
+def counts(job: Job, out: Path) -> None:
+    from geovw.training.counts import count_words
+
+    (tree, layout), rows = job.grid, job.rows("train")
+    users = job.users(rows) if job.settings.frequency == "user" else None
+    parts = job.each_part(rows, job.vocabulary.bags)
+    save(out, "counts", count_words(parts, layout.leaf, users, job.vocabulary.size, len(tree.parent)))
+
+
+def shard(job: Job, out: Path) -> None:
+    from geovw.features.vectors import Vectors
+    from geovw.store import load
+    from geovw.training.memory import fit_mb
+    from geovw.training.problems import batch_parents
+    from geovw.training.shards import write_shards
+
+    tree, layout = job.grid
+    parents = [0][: int(tree.n_children[0] > 1)] if job.step["root"] else batch_parents(tree, job.number, job.n_jobs)
+    vectors = load(job.folder("vectors"), "vectors", Vectors)
+    write_shards(tree, layout, vectors, job.vocabulary.keys.hashes, parents, job.settings.bits, out)
+    shards = read_json(out / "shards.json")
+    if job.max_memory_mb and (needed_mb := fit_mb(shards, job.settings)) > job.max_memory_mb:
+        largest = max(shards, key=lambda shard: shard["bits"], default={"n_classes": 0, "n_features": 0})
+        raise GeovwError(
+            f"Training needs {needed_mb:,} MB, but a job may have {job.max_memory_mb:,}. The largest parent has "
+            f"{largest['n_classes']:,} children and {largest['n_features']:,} features: use larger cells, more "
+            "levels, or set bits."
+        )
+
+
+def fit(job: Job, out: Path) -> None:
+    from geovw.store import load
+    from geovw.training.fit import Rows, fit_batch
+
+    shards, rows = Path(job.step["paired"][job.number]), load(job.folder("vectors"), "vectors", Rows)
+    save(out, "fitted", fit_batch(shards, *job.grid, rows, job.settings, out))
+
+
+def X(name: str, default: float) -> float:
+    import os
+
+    return float(os.environ.get("X_" + name, default))

@@ -1,0 +1,166 @@
+"""Training one model: a study of one configuration, run by the same rules as any other."""
+
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from geovw.corpus.download import is_remote
+from geovw.corpus.frames import write_frame
+from geovw.errors import GeovwError, did_you_mean
+from geovw.files import link_or_copy, read_json, remove, whole, write_json
+from geovw.metrics import in_words
+from geovw.pipeline.launch import run_with_progress
+from geovw.pipeline.plan import BUILT_IN, expand
+from geovw.pipeline.rules import LOCK_FILE, locked
+from geovw.pipeline.study import CorpusEntry, Study
+from geovw.settings import Settings, from_preset, validated
+from geovw.store import check_replaceable, open_model, publish
+from geovw.threads import available_cores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from geovw.model import Model
+
+Source = str | os.PathLike[str]
+
+_CONFIG_FILE = "geovw-train.json"
+_STUDY_KEYS = ("batches", "max_memory_mb")
+_CORPUS_KEYS = set(CorpusEntry.model_fields) - {"source", "fields", "predictions", "map_text"}
+
+
+def train(
+    corpus: "Source | Sequence[Source] | pd.DataFrame",
+    output: Source,
+    *,
+    preset: str = "full",
+    fields: Sequence[str] | None = None,
+    cores: int | None = None,
+    workdir: Source | None = None,
+    quiet: bool = False,
+    **settings: Any,
+) -> "Model":
+    """Train on files, URLs or a DataFrame with `text`, `lat` and `lon`; save the model in `output`, and open it.
+
+    Further keywords are model or corpus settings. Work is kept in `workdir` if one is given, and otherwise in
+    `output.work` until training succeeds, so that a run which was cut short goes on where it stopped.
+
+    >>> import geovw, pandas as pd, tempfile
+    >>> towns = {"fjord ferry": (60.39, 5.32), "tango steak": (-34.6, -58.38)}
+    >>> posts = pd.DataFrame([(text, *point) for text, point in towns.items()] * 30, columns=["text", "lat", "lon"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     model = geovw.train(posts, f"{folder}/model", preset="text", quiet=True)
+    ...     model.predict(["a ferry", "Tango!"])[["lat", "lon", "country"]]
+         lat    lon country
+    0  60.39   5.32      NO
+    1 -34.60 -58.38      AR
+    """
+    from geovw.model import load
+
+    named = settings if fields is None else settings | {"fields": fields}
+    train_model(corpus, Path(output), preset, named, cores, Path(workdir) if workdir else None, quiet=quiet)
+    return load(output)
+
+
+def train_model(
+    corpus: Any,
+    output: Path,
+    preset: str,
+    settings: dict[str, Any],
+    cores: int | None,
+    workdir: Path | None,
+    *,
+    quiet: bool,
+) -> None:
+    check_replaceable(output)
+    output = output.resolve()
+    folder = (workdir or output.with_name(f"{output.name}.work")).resolve()
+    is_frame = hasattr(corpus, "to_parquet")
+    sources = [] if is_frame else [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+    config = _config([str(folder / "documents.parquet")] if is_frame else _absolute(sources), preset, settings)
+    ((result, configuration),) = Study(config).configurations.items()
+    if configuration.settings.keep_vw:
+        _vw_folder(output)
+    if folder.exists() and not (folder / _CONFIG_FILE).exists() and any(p.name != LOCK_FILE for p in folder.iterdir()):
+        raise GeovwError(f"{folder}: it holds files that are not geovw's. Name an empty folder with --workdir.")
+    folder.mkdir(parents=True, exist_ok=True)
+    # Snakemake works in a subfolder under its own lock. This one also covers what happens before and after.
+    with locked(folder):
+        write_json(folder / _CONFIG_FILE, config)
+        if is_frame:
+            write_frame(corpus, folder / "documents.parquet")
+        (run := folder / "run").mkdir(exist_ok=True)
+        arguments = [
+            f"{result}/metrics.json",
+            "--configfile",
+            f"../{_CONFIG_FILE}",
+            "--cores",
+            str(cores or available_cores()),
+        ]
+        run_with_progress(arguments, run, quiet=quiet)
+        _deliver(run / result, output)
+        if not quiet:
+            _summarise(run, result, output)
+        if workdir is None:
+            shutil.rmtree(folder)
+
+
+def _absolute(names: Sequence[Any]) -> list[str]:
+    """The workflow runs in another folder."""
+    return [
+        path if is_remote(path) or (path == BUILT_IN and not Path(path).exists()) else str(Path(path).absolute())
+        for name in map(os.fspath, names)
+        for path in ([name] if is_remote(name) else expand(name))
+    ]
+
+
+def _config(sources: list[str], preset: str, settings: dict[str, Any]) -> dict[str, Any]:
+    known = {*Settings.model_fields, *_CORPUS_KEYS, *_STUDY_KEYS}
+    for key in settings.keys() - known:
+        raise GeovwError(f"There is no setting {key!r}. {did_you_mean(key, known)}")
+    typed = {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in settings.items()}
+    chosen = {key: value for key, value in typed.items() if key in Settings.model_fields}
+    model = from_preset(preset, chosen).pick(*chosen)
+    chosen = {"source": sources, "hold_out_test": False} | {key: typed[key] for key in typed.keys() & _CORPUS_KEYS}
+    corpus = validated(CorpusEntry, chosen, "settings").model_dump(mode="json", include=set(chosen))
+    for values, key in [(model, "geonames"), (corpus, "geo_tags"), (corpus, "cities"), (corpus, "labels")]:
+        if values.get(key) and values[key] != "geonames":
+            values[key] = _absolute(values[key]) if key == "labels" else _absolute([values[key]])[0]
+    corpus["fields"] = model.pop("fields", None)
+    study = {key: typed[key] for key in typed.keys() & _STUDY_KEYS}
+    return {"corpora": {"corpus": corpus}, "experiments": {"model": {"preset": preset} | model}} | study
+
+
+def _deliver(result: Path, output: Path) -> None:
+    manifest, arrays = open_model(result / "model")
+    copy = arrays.with_name(".draft-delivery")
+    remove(copy)
+    # Links cost nothing and leave the work folder complete. No file of a model is ever changed in place.
+    shutil.copytree(arrays, copy, copy_function=link_or_copy)
+    publish(copy, manifest, output)
+    if (result / "vw").exists():
+        with whole(_vw_folder(output)) as draft:
+            shutil.copytree(result / "vw", draft)
+
+
+def _vw_folder(output: Path) -> Path:
+    """Where `keep_vw` puts VW's files. They describe single documents, so they stay out of the model."""
+    folder = output.with_name(f"{output.name}.vw")
+    if folder.exists() and (folder.is_file() or any(path.suffix not in (".vw", ".model") for path in folder.iterdir())):
+        raise GeovwError(
+            f"{folder}: it exists and holds something other than VW's files, so it will not be overwritten."
+        )
+    return folder
+
+
+def _summarise(run: Path, result: str, output: Path) -> None:
+    from geovw.corpus.documents import Tally
+
+    metrics = read_json(run / result / "metrics.json")
+    tally = Tally.model_validate(read_json(run / metrics["work"]["corpus"][0] / "tally.json"))
+    lines = [f"Trained {output} on {metrics['n_train']:,} documents, in {metrics['n_cells']:,} cells."]
+    lines += [f"{split}: {in_words(metrics[split])}" for split in ("dev", "test") if metrics[split]]
+    print("\n".join([*lines, *tally.lines()]), file=sys.stderr)

@@ -1,0 +1,66 @@
+"""What a kind of evidence is: it proposes a few candidate sites, then describes everybody's candidates in numbers."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from geovw.compiled import kernel
+from geovw.features.tokens import Tokens
+from geovw.features.vocabulary import Bags
+from geovw.refine.sites import Region
+
+
+class Query(NamedTuple):
+    tokens: Tokens
+    bags: Bags
+    region: Region
+
+
+class Proposal(NamedTuple):
+    """`(documents, slots)` arrays, best first."""
+
+    site: np.ndarray
+    """-1 marks an empty slot."""
+    width_km: np.ndarray
+    """About how far from the site the truth lies, if the candidate is right."""
+    strength: np.ndarray
+    notes: Any = None
+    """Whatever the proposer wants back when it describes."""
+
+
+class Pool(NamedTuple):
+    """All the proposals side by side."""
+
+    site: np.ndarray
+    width_km: np.ndarray
+    xyz_km: np.ndarray
+    """`(documents, 3, slots)`."""
+
+
+class Evidence(Protocol):
+    columns: dict[str, float]
+    """The name of each number that describes a candidate, with its weight where there is no dev data to fit one."""
+
+    def propose(self, query: Query, earlier: list[Proposal]) -> Proposal: ...
+
+    def describe(self, query: Query, proposal: Proposal, pool: Pool, own: slice, out: np.ndarray) -> None:
+        """Fill `out`, which is `(columns, documents, slots)` and zero. The proposal is slots `own` of the pool."""
+
+
+@kernel
+def support(
+    pool_xyz_km: np.ndarray, xyz_km: np.ndarray, sites: np.ndarray, weights: np.ndarray, scale_km: float
+) -> np.ndarray:
+    """For each candidate: the sum of some sites' weights, each fading with distance to a quarter at `scale_km`."""
+    n_documents, _, n_slots = pool_xyz_km.shape
+    out, one, inverse = np.zeros((n_documents, n_slots), np.float32), np.float32(1), np.float32(scale_km**-2)
+    for document in range(n_documents):
+        xs, ys, zs = pool_xyz_km[document, 0], pool_xyz_km[document, 1], pool_xyz_km[document, 2]
+        total = out[document]
+        for index, site in enumerate(sites[document]):
+            if site >= 0:
+                x, y, z, weight = xyz_km[site, 0], xyz_km[site, 1], xyz_km[site, 2], weights[document, index]
+                for slot in range(n_slots):
+                    far = one + ((xs[slot] - x) ** 2 + (ys[slot] - y) ** 2 + (zs[slot] - z) ** 2) * inverse
+                    total[slot] += weight / (far * far)
+    return out

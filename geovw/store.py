@@ -1,0 +1,120 @@
+"""The file format of models and of the workflow's intermediate files.
+
+A *part* is a named tuple of arrays and numbers, saved as one `{part}.{field}.npy` a field and memory-mapped to read.
+A *model folder* is `model.json` beside a subfolder of parts that is named after the model's id. Replacing that one
+JSON file switches models, so a reader sees the old model or the new one and never a mixture.
+"""
+
+import hashlib
+import json
+import mmap
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from geovw.errors import GeovwError
+from geovw.files import cache_folder, read_json, whole, write_json
+
+FORMAT_VERSION = 1
+MANIFEST = "model.json"
+_ABOUT = """A geovw model. Use it with `geovw predict` or `geovw.load`, and copy or move the folder whole.
+Its place names and town points come from GeoNames (geonames.org), under CC BY 4.0.
+"""
+_ARRAYS_FOLDER = re.compile(r"arrays-[0-9a-f]{16}")
+
+Part = TypeVar("Part", bound=tuple)
+
+
+def save(folder: Path, name: str, part: Any) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for field, value in part._asdict().items():
+        array = np.asarray(value, order="C")
+        with (folder / f"{name}.{field}.npy").open("wb") as file:
+            np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+            # Unlike np.save, a plain write says why it failed when the disk is full.
+            file.write(array.reshape(-1).data)
+
+
+def load(folder: Path, name: str, kind: type[Part]) -> Part:
+    fields: tuple[str, ...] = kind._fields  # type: ignore[attr-defined]
+    return kind(*(_map(folder / f"{name}.{field}.npy") for field in fields))
+
+
+def _map(path: Path) -> Any:
+    try:
+        # Copy-on-write arrays count as writable, so numba compiles one version of a kernel for them and fresh ones.
+        array = np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+    except (ValueError, EOFError) as error:
+        raise GeovwError(f"{path}: the file is damaged or cut short. Delete its folder and make it again.") from error
+    return array.item() if array.ndim == 0 else array
+
+
+def cached(name: str, kind: type[Part], make: Callable[[], Part]) -> Part:
+    """A part that is the same for every corpus, made once for each user. `name` must change when it would."""
+    folder = cache_folder() / name
+    if not folder.exists():
+        part = make()
+        with whole(folder, replace=False) as draft:
+            save(draft, "part", part)
+    return load(folder, "part", kind)
+
+
+def is_model(folder: Path) -> bool:
+    try:
+        return read_json(folder / MANIFEST)["format"] == "geovw"
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse to write a model where it would destroy or litter something else."""
+    if not folder.exists() or is_model(folder):
+        return
+    if not folder.is_dir() or any(not _is_ours(path) for path in folder.iterdir()):
+        raise GeovwError(f"{folder}: it exists and is not a geovw model, so it will not be overwritten.")
+
+
+def _is_ours(path: Path) -> bool:
+    return path.name.startswith(".draft-") or bool(_ARRAYS_FOLDER.fullmatch(path.name))
+
+
+def publish(arrays: Path, manifest: dict[str, Any], folder: Path) -> None:
+    """Move a finished folder of parts into the model folder, and make it the current model."""
+    check_replaceable(folder)
+    files = sorted(arrays.iterdir())
+    content = hashlib.sha256(json.dumps(manifest["settings"], sort_keys=True).encode())
+    for path in files:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            content.update(data)
+    model_id = content.hexdigest()[:16]
+    sizes = {path.name: path.stat().st_size for path in files}
+    with whole(folder / f"arrays-{model_id}") as draft:
+        shutil.move(arrays, draft)
+    identity = {"format": "geovw", "format_version": FORMAT_VERSION, "id": model_id, "file_bytes": sizes}
+    write_json(folder / MANIFEST, manifest | identity)
+    with whole(folder / "ABOUT.txt") as draft:
+        draft.write_text(_ABOUT)
+    for path in folder.iterdir():
+        if _is_ours(path) and path.is_dir() and path.name != f"arrays-{model_id}":
+            shutil.rmtree(path)
+
+
+def open_model(folder: Path) -> tuple[dict[str, Any], Path]:
+    """A model's manifest and its folder of parts, once every file is known to be there and whole."""
+    if not is_model(folder):
+        cause = f"it has no readable {MANIFEST}" if folder.exists() else "there is no such folder"
+        raise GeovwError(f"{folder}: not a geovw model: {cause}.")
+    manifest = read_json(folder / MANIFEST)
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise GeovwError(f"{folder}: the model's format ({manifest['format_version']}) is newer. Upgrade geovw.")
+    arrays = folder / f"arrays-{manifest['id']}"
+    for name, expected in manifest["file_bytes"].items():
+        path = arrays / name
+        found = path.stat().st_size if path.exists() else 0
+        if found != expected:
+            raise GeovwError(f"{path}: {found:,} bytes where the model needs {expected:,}. Copy or train it again.")
+    return manifest, arrays

@@ -1,0 +1,120 @@
+"""Writing each parent's training data as a Vowpal Wabbit file.
+
+Features are written as numbers, never as words, so no text can change a line's meaning. They are renumbered within
+each parent, because L-BFGS sweeps its whole table on every pass: a table that just fits is many times quicker.
+"""
+
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from geovw.compiled import kernel
+from geovw.errors import GeovwError
+from geovw.features.vectors import Vectors
+from geovw.files import write_json
+from geovw.grids.tree import Layout, Tree
+from geovw.training.memory import class_stride
+from geovw.training.problems import examples
+
+_ROWS_AT_ONCE = 10_000
+_MAX_BITS = 31
+_BLANK, _BAR, _COLON, _POINT, _ZERO, _NEWLINE = b" |:.0\n"
+
+
+def write_shards(
+    tree: Tree,
+    layout: Layout,
+    vectors: Vectors,
+    keys: np.ndarray,
+    parents: list[int],
+    fixed_bits: int | None,
+    out: Path,
+) -> None:
+    """Write `{parent}.vw`, `{parent}.features.npy` (feature numbers, then their VW indices) and `shards.json`."""
+    index = np.zeros(len(keys), np.int32)
+    shards = []
+    for parent in parents:
+        rows, labels = examples(tree, layout, parent)
+        n_classes = int(tree.first_child[parent + 1] - tree.first_child[parent])
+        features = _distinct_features(vectors, rows, index)
+        indices, bits = _place(keys[features], n_classes, fixed_bits, parent)
+        index[features] = indices
+        checksum = 0
+        with (out / f"{parent}.vw").open("wb") as file:
+            for first in range(0, len(rows), _ROWS_AT_ONCE):
+                some = slice(first, first + _ROWS_AT_ONCE)
+                lines = _lines(vectors, rows[some], labels[some], index)
+                file.write(lines)
+                checksum = zlib.crc32(lines, checksum)
+        index[features] = 0
+        np.save(out / f"{parent}.features.npy", np.stack([features, indices]))
+        n_entries = int((vectors.start[rows + 1] - vectors.start[rows]).sum())
+        sizes = {"n_rows": len(rows), "n_classes": n_classes, "n_features": len(features), "n_entries": n_entries}
+        shards.append({"parent": parent, "bits": bits, "crc32": checksum, **sizes})
+    write_json(out / "shards.json", shards)
+
+
+def _place(keys: np.ndarray, n_classes: int, bits: int | None, parent: int) -> tuple[np.ndarray, int]:
+    """Each feature's VW index, and the table's bits. Index 0 is the bias."""
+    stride = class_stride(n_classes)
+    if bits is None:
+        bits = max(4, ((len(keys) + 1) * stride - 1).bit_length())
+        if bits > _MAX_BITS:
+            raise GeovwError(
+                f"Cell {parent} has {n_classes:,} children and {len(keys):,} features, which is beyond VW's largest "
+                "table. Use larger cells, more levels, or set bits."
+            )
+        return np.arange(1, len(keys) + 1, dtype=np.int32), bits
+    room = (1 << bits) // stride - 1
+    if room < 1:
+        raise GeovwError(f"A table of {bits} bits cannot hold the {n_classes} children of cell {parent}. Raise bits.")
+    return (1 + (keys >> np.uint64(8)) % np.uint64(room)).astype(np.int32), bits
+
+
+@kernel
+def _distinct_features(vectors: Vectors, rows: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    found, n = np.empty(len(seen), np.int32), 0
+    for row in rows:
+        for feature in vectors.feature[vectors.start[row] : vectors.start[row + 1]]:
+            if not seen[feature]:
+                seen[feature], found[n] = 1, feature
+                n += 1
+    return found[:n].copy()
+
+
+@kernel
+def _digits(out: np.ndarray, at: int, number: int, width: int) -> int:
+    """Write `number` at `out[at]`, padded with zeros to at least `width`, and return where it ends."""
+    rest, length = number, 0
+    while rest or length < width:
+        rest, length = rest // 10, length + 1
+    for place in range(at + length - 1, at - 1, -1):
+        out[place] = _ZERO + number % 10
+        number //= 10
+    return at + length
+
+
+@kernel
+def _lines(vectors: Vectors, rows: np.ndarray, labels: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """Lines like `3 | 0 17:0.250000 18:1`: the child from 1, the bias, then the features."""
+    size = 0
+    for row in rows:
+        size += 16 + 32 * (vectors.start[row + 1] - vectors.start[row])
+    out, at = np.empty(size, np.uint8), 0
+    for number, row in enumerate(rows):
+        at = _digits(out, at, labels[number] + 1, 1)
+        out[at], out[at + 1], out[at + 2], out[at + 3] = _BLANK, _BAR, _BLANK, _ZERO
+        at += 4
+        for entry in range(vectors.start[row], vectors.start[row + 1]):
+            out[at] = _BLANK
+            at = _digits(out, at + 1, np.int64(index[vectors.feature[entry]]), 1)
+            out[at] = _COLON
+            units, millionths = divmod(np.int64(np.float64(vectors.value[entry]) * 1e6 + 0.5), 1_000_000)
+            at = _digits(out, at + 1, units, 1)
+            if millionths:
+                out[at] = _POINT
+                at = _digits(out, at + 1, millionths, 6)
+        out[at] = _NEWLINE
+        at += 1
+    return out[:at]

@@ -1,0 +1,4 @@
+# Snakemake reads this on every run, and it wins over --profile where both set a key.
+scheduler: greedy # The default solves an integer program before every job.
+rerun-incomplete: true
+nolock: true # geovw holds a lock of its own, which does not outlive a killed run.
