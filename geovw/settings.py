@@ -79,7 +79,7 @@ class Settings(BaseModel):
     )
 
     beam: Positive = _setting(4, "Cells kept at each level of the search.")
-    sharpness: float = _setting(1.5, "Each parent's probabilities are raised to this power. 1 is VW's own.", gt=0)
+    sharpness: float = _setting(1.0, "Each parent's probabilities are raised to this power. 1 is VW's own.", gt=0)
     compact: bool = _setting(False, "Store the weights in one byte each rather than four.")
     evidence: tuple[Literal["neighbours", "places", "graph"], ...] = _setting(
         (), "What refines the cells: similar training documents, GeoNames places, the mention graph."

@@ -96,13 +96,13 @@ def vectors(job: Job, out: Path) -> None:
     settings = job.settings
     shared_out = max(settings.feature_budget // job.vocabulary.statistics.n_documents, _LEAST_FEATURES)
     most = {"auto": shared_out, "all": 2**31}.get(str(settings.max_features)) or int(settings.max_features)
-    _write_vectors(job, Weighting(WEIGHTINGS.index(settings.weighting), most, X("cp", 0.0), X("gw", 1.0)), out)
+    _write_vectors(job, Weighting(WEIGHTINGS.index(settings.weighting), most, X("cp", 0.25), X("gw", 0.4)), out)
 
 
 def similarity(job: Job, out: Path) -> None:
     from geovw.features.vectors import WEIGHTINGS, Weighting
 
-    most = max(_SIMILARITY_BUDGET // job.vocabulary.statistics.n_documents, _LEAST_SIMILARITY_FEATURES)
+    most = max(int(X("sb", _SIMILARITY_BUDGET)) // job.vocabulary.statistics.n_documents, _LEAST_SIMILARITY_FEATURES)
     _write_vectors(job, Weighting(WEIGHTINGS.index("tfidf"), most, X("scp", 1.0), X("sgw", 0.5)), out)
 
 
@@ -175,7 +175,9 @@ def shard(job: Job, out: Path) -> None:
 def fit(job: Job, out: Path) -> None:
     from geovw.store import load
     from geovw.training.fit import Rows, fit_batch
+    from geovw.training.vw import schedule_as_batch
 
+    schedule_as_batch()
     shards, rows = Path(job.step["paired"][job.number]), load(job.folder("vectors"), "vectors", Rows)
     save(out, "fitted", fit_batch(shards, *job.grid, rows, job.settings, out))
 

@@ -49,12 +49,12 @@ def fit_batch(shards: Path, tree: Tree, layout: Layout, rows: Rows, settings: Se
         feature, indices = _checked_features(data, table, shard)
         index[feature] = indices
 
-        def objective(weights: np.ndarray, parent: int = parent) -> float:
-            return _objective(weights, rows, *examples(tree, layout, parent), index, settings.l2)
+        def objective(weights: np.ndarray, parent: int = parent, bias: float = shard["bias"]) -> float:
+            return _objective(weights, rows, *examples(tree, layout, parent), index, bias, settings.l2)
 
         fitted = _fit_parent(data, model, shard, int(indices.max(initial=0)) + 1, settings, objective)
         features.append(feature)
-        biases.append(fitted[0].copy())
+        biases.append(fitted[0] * np.float32(shard["bias"]))
         weights.append(fitted[indices].ravel())
         if settings.keep_vw:
             link_or_copy(data, out / data.name)
@@ -106,7 +106,7 @@ def _fit_parent(
 
 
 def _objective(
-    weights: np.ndarray, all_rows: Rows, rows: np.ndarray, labels: np.ndarray, index: np.ndarray, l2: float
+    weights: np.ndarray, all_rows: Rows, rows: np.ndarray, labels: np.ndarray, index: np.ndarray, bias: float, l2: float
 ) -> float:
     """What VW's L-BFGS minimises and logs: logistic loss plus the L2 penalty, for each row and class."""
     from scipy.sparse import csr_array
@@ -120,7 +120,7 @@ def _objective(
         bounds = np.concatenate([[0], np.cumsum(lengths)])
         entries = np.arange(bounds[-1]) + np.repeat(start[some] - bounds[:-1], lengths)
         matrix = csr_array((value[entries], index[feature[entries]], bounds), shape=(len(some), len(weights)))
-        scores = np.clip(matrix @ weights + weights[0], -50, 50)
+        scores = np.clip(matrix @ weights + bias * weights[0], -50, 50)
         scores[np.arange(len(some)), labels[first : first + _ROWS_AT_ONCE]] *= -1
         total += float(np.logaddexp(0, scores).sum(dtype=np.float64))
     return total / (len(rows) * weights.shape[1])

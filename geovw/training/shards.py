@@ -19,6 +19,7 @@ from geovw.training.problems import examples
 
 _ROWS_AT_ONCE = 10_000
 _MAX_BITS = 31
+_BIAS_ROWS = 10
 _BLANK, _BAR, _COLON, _POINT, _ZERO, _NEWLINE = b" |:.0\n"
 
 
@@ -40,19 +41,29 @@ def write_shards(
         features = _distinct_features(vectors, rows, index)
         indices, bits = _place(keys[features], n_classes, fixed_bits, parent)
         index[features] = indices
-        checksum = 0
+        checksum, bias = 0, _bias(len(rows))
         with (out / f"{parent}.vw").open("wb") as file:
             for first in range(0, len(rows), _ROWS_AT_ONCE):
                 some = slice(first, first + _ROWS_AT_ONCE)
-                lines = _lines(vectors, rows[some], labels[some], index)
+                lines = _lines(vectors, rows[some], labels[some], index, bias)
                 file.write(lines)
                 checksum = zlib.crc32(lines, checksum)
         index[features] = 0
         np.save(out / f"{parent}.features.npy", np.stack([features, indices]))
         n_entries = int((vectors.start[rows + 1] - vectors.start[rows]).sum())
         sizes = {"n_rows": len(rows), "n_classes": n_classes, "n_features": len(features), "n_entries": n_entries}
-        shards.append({"parent": parent, "bits": bits, "crc32": checksum, **sizes})
+        shards.append({"parent": parent, "bits": bits, "bias": bias, "crc32": checksum, **sizes})
     write_json(out / "shards.json", shards)
+
+
+def _bias(n_rows: int) -> float:
+    """The value of the feature that every row has.
+
+    At 1 it would bend the objective far more than any word does, and VW's L-BFGS, which treats all features alike,
+    would spend its passes on that one direction.
+    """
+    import os
+    return round(min(1.0, (float(os.environ.get("X_bias", _BIAS_ROWS)) / n_rows) ** 0.5), 4)
 
 
 def _place(keys: np.ndarray, n_classes: int, bits: int | None, parent: int) -> tuple[np.ndarray, int]:
@@ -96,25 +107,32 @@ def _digits(out: np.ndarray, at: int, number: int, width: int) -> int:
 
 
 @kernel
-def _lines(vectors: Vectors, rows: np.ndarray, labels: np.ndarray, index: np.ndarray) -> np.ndarray:
-    """Lines like `3 | 0 17:0.250000 18:1`: the child from 1, the bias, then the features."""
+def _feature(out: np.ndarray, at: int, index: int, value: float) -> int:
+    out[at] = _BLANK
+    at = _digits(out, at + 1, index, 1)
+    out[at] = _COLON
+    units, millionths = divmod(np.int64(value * 1e6 + 0.5), 1_000_000)
+    at = _digits(out, at + 1, units, 1)
+    if millionths:
+        out[at] = _POINT
+        at = _digits(out, at + 1, millionths, 6)
+    return at
+
+
+@kernel
+def _lines(vectors: Vectors, rows: np.ndarray, labels: np.ndarray, index: np.ndarray, bias: float) -> np.ndarray:
+    """Lines like `3 | 0:0.100000 17:0.250000 18:1`: the child from 1, the bias, then the features."""
+    start, feature, value = vectors
     size = 0
     for row in rows:
-        size += 16 + 32 * (vectors.start[row + 1] - vectors.start[row])
-    out, at = np.empty(size, np.uint8), 0
+        size += 32 * (1 + start[row + 1] - start[row])
+    out, at = np.empty(size, np.uint8), np.int64(0)
     for number, row in enumerate(rows):
         at = _digits(out, at, labels[number] + 1, 1)
-        out[at], out[at + 1], out[at + 2], out[at + 3] = _BLANK, _BAR, _BLANK, _ZERO
-        at += 4
-        for entry in range(vectors.start[row], vectors.start[row + 1]):
-            out[at] = _BLANK
-            at = _digits(out, at + 1, np.int64(index[vectors.feature[entry]]), 1)
-            out[at] = _COLON
-            units, millionths = divmod(np.int64(np.float64(vectors.value[entry]) * 1e6 + 0.5), 1_000_000)
-            at = _digits(out, at + 1, units, 1)
-            if millionths:
-                out[at] = _POINT
-                at = _digits(out, at + 1, millionths, 6)
+        out[at], out[at + 1] = _BLANK, _BAR
+        at = _feature(out, at + 2, np.int64(0), bias)
+        for entry in range(start[row], start[row + 1]):
+            at = _feature(out, at, np.int64(index[feature[entry]]), np.float64(value[entry]))
         out[at] = _NEWLINE
         at += 1
     return out[:at]
