@@ -15,7 +15,8 @@ Writer = Callable[[Iterable[pa.Table], BinaryIO], None]
 """It is given at least one batch, so that even an empty result has its columns."""
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
-_NUMBER = r"^[+-]?\d*[.,]?\d*([eE][+-]?\d+)?$"
+# An exponent needs a digit before it: to a spreadsheet, -E5 is the cell E5 negated.
+_NUMBER = r"^[+-]((\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?)?$"
 
 
 def as_arrays(answers: dict[str, Any]) -> dict[str, pa.Array]:
@@ -52,14 +53,14 @@ def write_csv(batches: Iterable[pa.Table], file: BinaryIO, delimiter: str = ",")
         file.flush()
 
 
-def _records(batch: pa.Table) -> Iterable[dict[str, Any]]:
+def records(batch: pa.Table) -> Iterable[dict[str, Any]]:
     names = batch.column_names
     return (dict(zip(names, row, strict=True)) for row in zip(*batch.to_pydict().values(), strict=True))
 
 
 def write_jsonl(batches: Iterable[pa.Table], file: BinaryIO) -> None:
     for batch in batches:
-        file.write(b"".join(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in _records(batch)))
+        file.write(b"".join(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records(batch)))
 
 
 def write_parquet(batches: Iterable[pa.Table], file: BinaryIO) -> None:
@@ -77,7 +78,7 @@ def write_geojson(batches: Iterable[pa.Table], file: BinaryIO) -> None:
     file.write(b'{"type":"FeatureCollection","features":[')
     separator = b"\n"
     for batch in batches:
-        for record in _records(batch):
+        for record in records(batch):
             point = None if record["lat"] is None else {"type": "Point", "coordinates": [record["lon"], record["lat"]]}
             file.write(separator + orjson.dumps({"type": "Feature", "geometry": point, "properties": record}))
             separator = b",\n"
