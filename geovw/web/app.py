@@ -12,6 +12,7 @@ from fastapi import Body, FastAPI, Query, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
+from pydantic import BeforeValidator
 from starlette.requests import ClientDisconnect
 
 import geovw
@@ -81,6 +82,13 @@ def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
     bulk = anyio.CapacityLimiter(_BULK_JOBS_AT_ONCE)
     example = {"text": "A ferry along the fjord to Bergen", "fields": dict.fromkeys(model.fields, "")}
 
+    def counted(body: Any) -> Any:
+        """Before validation, which for a million short texts would hold up every other request."""
+        texts = body.get("texts") if isinstance(body, dict) else None
+        if isinstance(texts, list) and len(texts) > limits.batch_texts:
+            raise TooLarge(f"texts: {len(texts):,} are over the limit of {limits.batch_texts:,} in a batch.")
+        return body
+
     @app.post("/predict", summary="Locate one text", response_model=Answer, responses=_REFUSALS)
     async def predict(asked: Annotated[OneText, Body(examples=[example | {"top": 3, "explain": True}])]) -> Response:
         n_characters = sum(len(text or "") for text in [asked.text, *asked.fields.values()])
@@ -90,11 +98,10 @@ def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
 
     @app.post("/predict/batch", summary="Locate many texts", response_model=Answers, responses=_REFUSALS)
     async def predict_batch(
-        asked: Annotated[Batch, Body(examples=[{"texts": [example]}])], output: Output = Output["json"]
+        asked: Annotated[Batch, BeforeValidator(counted), Body(examples=[{"texts": [example]}])],
+        output: Output = Output["json"],
     ) -> Response:
         """Each of `texts` is a string, or an object with `text` and perhaps `id` and `fields`."""
-        if len(asked.texts) > limits.batch_texts:
-            raise TooLarge(f"texts: {len(asked.texts):,} are over the limit of {limits.batch_texts:,} in a batch.")
         return _reply(await run_sync(answer_batch, model, asked, output, limiter=bulk), output)
 
     @app.post(

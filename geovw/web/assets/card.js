@@ -52,7 +52,7 @@ function headline(row) {
       "div",
       { className: "figures" },
       figure(percent(row.confidence), "sure to within 161 km"),
-      figure(radius, "radius, right 4 times in 5"),
+      figure(radius, "radius, 80% sure"),
     ),
   ];
 }

@@ -49,13 +49,13 @@ function narrowestBox(points) {
 function gather(points, squaresAcross) {
   const squares = new Map();
   for (const point of points) {
-    const key = Math.floor(point.y * squaresAcross) * (squaresAcross + 1) + Math.floor(point.x * squaresAcross);
+    const key = Math.floor(point.y * squaresAcross) * (squaresAcross + 1) + Math.floor((point.x % 1) * squaresAcross);
     if (squares.has(key)) squares.get(key).push(point);
     else squares.set(key, [point]);
   }
   const marks = Array.from(squares.values(), (members) => {
     const mean = (of) => members.reduce((sum, point) => sum + of(point), 0) / members.length;
-    return { members, x: mean(({ x }) => x), y: mean(({ y }) => y), confidence: mean(({ row }) => row.confidence) };
+    return { members, x: mean(({ x }) => x % 1), y: mean(({ y }) => y), confidence: mean(({ row }) => row.confidence) };
   });
   return marks.sort((a, b) => a.members.length - b.members.length);
 }

@@ -1,5 +1,5 @@
 // The map: many answers as marks, and one chosen answer with its radius and alternatives.
-const MARK_SPACING_PX = 10;
+const MARK_SPACING_PX = 6;
 const MARGIN_PX = 40;
 const MAX_WORLD_PX = 2 ** 20;
 // A closer first view would often show no coast or border to find one's bearings by.
@@ -150,12 +150,12 @@ class WorldMap {
     if (this.#gathered.squares !== squares) this.#gathered = { squares, marks: gather(this.points, squares) };
     const { marks } = this.#gathered;
     const fullest = Math.max(marks.at(-1)?.members.length ?? 0, 10);
-    const leastPx = marks.length > 300 ? 2.5 : 4.5;
+    const leastPx = marks.length > 150 ? 2.2 : 4.5;
     this.#drawn = [];
     for (const mark of marks) {
       const at = this.#onScreen(mark);
       if (at.x < -10 || at.y < -10 || at.x > this.width + 10 || at.y > this.height + 10) continue;
-      const radiusPx = leastPx + 6.5 * Math.sqrt((mark.members.length - 1) / fullest);
+      const radiusPx = leastPx + 5 * Math.sqrt((mark.members.length - 1) / fullest);
       this.#dot(at, radiusPx, this.colours[confidenceBand(mark.confidence)], 0.7);
       this.#drawn.push({ ...at, mark });
     }
@@ -168,7 +168,7 @@ class WorldMap {
     pen.closePath();
     Object.assign(pen, { fillStyle: colours.answer, strokeStyle: colours.answer, lineWidth: 1.5 / this.view.worldPx });
     pen.stroke();
-    pen.globalAlpha = 0.13;
+    pen.globalAlpha = 0.09;
     pen.fill();
   }
 
@@ -179,9 +179,9 @@ class WorldMap {
       this.#dot(pin, pin.rank ? 9.5 : 7, pin.rank ? colours.brand : colours.answer, 2);
       Object.assign(pen, { font: `600 11px ${fontFamily}`, textAlign: "center", fillStyle: colours.paper });
       if (pin.rank) pen.fillText(pin.rank + 1, pin.x, pin.y + 0.5);
-      // A likelier pin nearby has the better claim to the room for a name.
-      const likelier = pins.slice(0, pin.rank);
-      if (likelier.some(({ x, y }) => Math.abs(x - pin.x) < 110 && Math.abs(y - pin.y) < 18)) continue;
+      // The card names every alternative by its number, so a crowded one can do without a label.
+      const crowds = (other) => other !== pin && Math.abs(other.x - pin.x) < 110 && Math.abs(other.y - pin.y) < 18;
+      if (pin.rank && pins.some(crowds)) continue;
       pen.font = pin.rank ? `13px ${fontFamily}` : `600 16px ${fontFamily}`;
       const side = pin.x < this.width && pin.x + pen.measureText(pin.name).width + 20 > this.width ? -1 : 1;
       Object.assign(pen, { textAlign: side > 0 ? "left" : "right", lineWidth: 4, fillStyle: colours.ink });

@@ -36,8 +36,8 @@ class Results {
   showMany(rows) {
     this.#load(rows);
     const nUnanswered = rows.length - this.map.points.length;
-    const unanswered = nUnanswered ? `, ${nUnanswered.toLocaleString("en")} without an answer` : "";
-    byId("summary").textContent = counted(rows.length, "text") + unanswered;
+    const unanswered = nUnanswered ? quiet(` ${nUnanswered.toLocaleString("en")} without an answer`) : "";
+    byId("summary").replaceChildren(counted(rows.length, "text"), unanswered);
     byId("many").hidden = false;
     if (rows.length === 1) {
       this.map.showRows([]);

@@ -9,7 +9,7 @@ let pending = new AbortController();
 
 const filled = (selector) =>
   Object.fromEntries([...document.querySelectorAll(selector)].filter((it) => it.value).map((it) => [it.name, it.value]));
-const modelOptions = () => filled("#options > .inputs:not(#reading) input");
+const modelOptions = () => filled("#answering input");
 const asJson = (body) => ({ body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
 
 async function post(route, request) {
