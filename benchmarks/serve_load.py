@@ -65,6 +65,7 @@ def load_server(server: psutil.Process, port: int, bodies: list[bytes], options:
     start = time.perf_counter() + 0.2
     due, done, failed = start + np.arange(n_requests) / options.rate, np.zeros(n_requests), np.zeros(n_requests, bool)
     edges, rss_mb = np.linspace(0, options.seconds, N_PERIODS + 1), []
+    cpu_seconds_before = sum(server.cpu_times()[:2])
     with ThreadPoolExecutor(n_connections) as pool:
         shares = [range(first, n_requests, n_connections) for first in range(n_connections)]
         senders = [pool.submit(send, port, bodies, share, due, done, failed) for share in shares]
@@ -85,7 +86,9 @@ def load_server(server: psutil.Process, port: int, bodies: list[bytes], options:
         row(period, period + 1, rate, f"{rss_mb[period + 1]:.1f}")
     overall_rate = (~failed).sum() / (done.max() - start)
     row(0, N_PERIODS, overall_rate, f"{rss_mb[0]:.1f} to {rss_mb[-1]:.1f}")
-    print("\nRSS includes the pages of the memory-mapped model that requests have touched.")
+    cpu_ms = 1000 * (sum(server.cpu_times()[:2]) - cpu_seconds_before) / n_requests
+    print(f"\nThe server spent {cpu_ms:.2f} ms of CPU a request.")
+    print("RSS includes the pages of the memory-mapped model that requests have touched.")
     return not failed.any() and overall_rate >= LEAST_SHARE_OF_RATE * options.rate
 
 

@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import gzip
 import io
@@ -18,7 +19,8 @@ from fastapi.testclient import TestClient
 
 from geovw import load
 from geovw.web.app import create_app
-from geovw.web.schema import Limits
+from geovw.web.schema import Limits, OneText
+from geovw.web.single import SingleTexts
 from tests.world import TOWNS, command, documents, geovw, run_here
 
 SMALL = Limits(json_mb=1, batch_texts=300, file_mb=2, file_rows=400)
@@ -68,6 +70,24 @@ def test_one_text_and_a_batch_get_the_answers_of_the_python_api(client, model, o
     assert client.post("/predict/batch", json={"texts": texts, **options}).json() == {"answers": expected, "notes": []}
     for text, answer in zip(texts, expected, strict=True):
         assert client.post("/predict", json={"text": text, "id": answer["id"], **options}).json() == answer
+
+
+def test_texts_that_arrive_together_share_a_call_and_keep_their_own_answers(model_folder):
+    model, sizes = load(model_folder), []
+    answer, singles = model.answer, SingleTexts(model)
+    asked = [OneText(id=name, text=town[2], top=1 + at % 2) for at, (name, town) in enumerate(TOWNS.items())]
+    alone = [asyncio.run(singles.answer(each)) for each in asked]
+
+    def counting(columns, **options):
+        sizes.append(len(columns[0]))
+        return answer(columns, **options)
+
+    async def together():
+        return await asyncio.gather(*map(singles.answer, asked))
+
+    model.answer = counting
+    assert asyncio.run(together()) == alone
+    assert sizes == [len(TOWNS) // 2] * 2
 
 
 def test_a_batch_may_be_empty_have_ids_or_end_in_half_an_emoji(client):

@@ -1,8 +1,9 @@
-"""From a request's texts or file to the bytes of its answer."""
+"""From a batch or a file to the bytes of its answer."""
 
 import io
 import re
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import orjson
@@ -18,20 +19,12 @@ from geovw.outputs import WRITERS, records
 from geovw.prediction import Prediction
 from geovw.settings import validated
 from geovw.web.refusals import TooLarge
-from geovw.web.schema import BYTES_PER_MB, Batch, Document, Limits, OneText, Options, Output, Reading, Upload
-
-
-def answer_one(model: Model, asked: OneText) -> bytes:
-    """Without Arrow, whose set-up would take longer than locating the text does."""
-    columns = [[value] for value in _values(asked, model.fields, "fields")]
-    answers, _ = model.answer(columns, **asked.for_model())
-    answer = {"id": "0" if asked.id is None else asked.id} | {name: column[0] for name, column in answers.items()}
-    return orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY)
+from geovw.web.schema import BYTES_PER_MB, Batch, Document, Limits, Options, Output, Reading, Upload
 
 
 def answer_batch(model: Model, asked: Batch, output: Output) -> bytes:
     names = ["id", "text", *model.fields]
-    rows = [[each.id, *_values(each, model.fields, f"texts.{at}.fields")] for at, each in enumerate(asked.texts)]
+    rows = [[each.id, *values_of(each, model.fields, f"texts.{at}.fields")] for at, each in enumerate(asked.texts)]
     table = pa.table({name: pa.array([row[at] for row in rows], pa.string()) for at, name in enumerate(names)})
     # A program has its texts at hand, but a saved file is of little use without them.
     return _written(model, [table], [] if output == "json" else ["text"], asked, output)
@@ -51,12 +44,12 @@ def answer_file(model: Model, path: Path, asked: Upload, limits: Limits) -> byte
 def warm(model: Model) -> None:
     """Take each path once, so that no request waits for code to be compiled or loaded."""
     document = {"text": "A walk from Paris to London", "fields": dict.fromkeys(model.fields, "")}
-    for options in ({}, {"top": 3, "explain": True}):
-        answer_one(model, OneText.model_validate(document | options))
-        answer_batch(model, Batch.model_validate({"texts": [document, document], **options}), Output["json"])
+    for texts, options in product([[document], [document] * 2], [{}, {"top": 3, "explain": True}]):
+        answer_batch(model, Batch.model_validate({"texts": texts, **options}), Output["json"])
 
 
-def _values(document: Document, fields: Sequence[str], where: str) -> list[str | None]:
+def values_of(document: Document, fields: Sequence[str], where: str) -> list[str | None]:
+    """The text and then each of the model's fields."""
     for name in document.fields.keys() - set(fields):
         raise GeovwError(f"{where}: the model has no field {name!r}. {did_you_mean(name, fields) if fields else ''}")
     for name in fields:

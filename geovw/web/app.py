@@ -18,14 +18,13 @@ from starlette.requests import ClientDisconnect
 import geovw
 from geovw.errors import GeovwError
 from geovw.model import Model
-from geovw.web.answering import answer_batch, answer_file, answer_one
+from geovw.web.answering import answer_batch, answer_file
 from geovw.web.guard import FILE_ROUTE, Guard
 from geovw.web.pages import NOTHING_ALLOWED, hash_source, page
 from geovw.web.refusals import TooLarge, explain_refusals
 from geovw.web.schema import Answer, Answers, Batch, Health, Limits, OneText, Output, Refusal, Upload
+from geovw.web.single import SingleTexts
 
-# Up to here, a text is located in less time than it takes to hand it to a thread and back under load.
-_QUICK_CHARACTERS = 5000
 # Each holds all its rows in memory, so further batches and files wait their turn.
 _BULK_JOBS_AT_ONCE = 2
 _SWAGGER_FILES = "/docs/files"
@@ -79,7 +78,7 @@ def create_app(model: Model, limits: Limits, host_names: Iterable[str] = ()) -> 
 
 
 def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
-    bulk = anyio.CapacityLimiter(_BULK_JOBS_AT_ONCE)
+    singles, bulk = SingleTexts(model), anyio.CapacityLimiter(_BULK_JOBS_AT_ONCE)
     example = {"text": "A ferry along the fjord to Bergen", "fields": dict.fromkeys(model.fields, "")}
 
     def counted(body: Any) -> Any:
@@ -91,10 +90,7 @@ def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
 
     @app.post("/predict", summary="Locate one text", response_model=Answer, responses=_REFUSALS)
     async def predict(asked: Annotated[OneText, Body(examples=[example | {"top": 3, "explain": True}])]) -> Response:
-        n_characters = sum(len(text or "") for text in [asked.text, *asked.fields.values()])
-        if asked.explain or asked.within or n_characters > _QUICK_CHARACTERS:
-            return _reply(await run_sync(answer_one, model, asked))
-        return _reply(answer_one(model, asked))
+        return _reply(await singles.answer(asked))
 
     @app.post("/predict/batch", summary="Locate many texts", response_model=Answers, responses=_REFUSALS)
     async def predict_batch(

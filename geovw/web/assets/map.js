@@ -43,7 +43,9 @@ class WorldMap {
     const box = points.length ? narrowestBox(points) : { x: 0.5, y: 0.42, width: 1, height: 0 };
     const across = (this.canvas.clientWidth - 2 * MARGIN_PX) / box.width;
     const down = (this.canvas.clientHeight - 2 * MARGIN_PX) / box.height;
-    this.view = { x: box.x, y: box.y, worldPx: Math.min(across, down, MAX_FITTED_WORLD_PX) };
+    // A radius needs some of its surroundings.
+    const share = this.points.length ? 1 : 0.75;
+    this.view = { x: box.x, y: box.y, worldPx: Math.min(share * across, share * down, MAX_FITTED_WORLD_PX) };
     this.#redraw();
   }
 
