@@ -32,7 +32,7 @@ class Settings(BaseModel):
     mentions: bool = _setting(True, "Learn from @mentions.")
     bigrams: bool | Auto = _setting("auto", "Add pairs of adjacent words. `auto`: in fields that are usually short.")
     character_grams: bool | Auto = _setting(
-        "auto", "Add each word's character 3- and 4-grams. `auto`: in fields that are usually short."
+        "auto", "Add each word's character 3- and 4-grams. `auto`: in short fields, and in small corpora."
     )
     min_users: Positive = _setting(3, "Where a corpus has users: forget features that fewer users wrote.", le=100)
 
@@ -78,7 +78,7 @@ class Settings(BaseModel):
         (), "With `cutoff`: kinds of feature to keep whatever their gain."
     )
 
-    beam: Positive = _setting(4, "Cells kept at each level of the search.")
+    beam: Positive = _setting(6, "Cells kept at each level of the search.")
     sharpness: float = _setting(1.0, "Each parent's probabilities are raised to this power. 1 is VW's own.", gt=0)
     compact: bool = _setting(False, "Store the weights in one byte each rather than four.")
     evidence: tuple[Literal["neighbours", "places", "graph"], ...] = _setting(
@@ -139,7 +139,7 @@ class Settings(BaseModel):
 _FLAT = {"sf": 1, "depth": 1}
 _WORDS_ONLY = {"bigrams": False, "character_grams": False}
 _COUNTING = {**_FLAT, **_WORDS_ONLY, "method": "nb", "grid": "kd", "leaf_documents": 10}
-_TEXT = {"evidence": ["neighbours"], "combine": "blend", "beam": 6, "compact": True}
+_TEXT = {"evidence": ["neighbours"], "combine": "blend", "compact": True, "passes": 12}
 _PROFILE = ["user_location", "user_description", "time_zone"]
 
 PRESETS: dict[str, dict[str, Any]] = {

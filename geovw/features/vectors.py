@@ -6,21 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.compiled import kernel
-from geovw.features.extract import CHARACTER_GRAM, FIELD_BITS, MAX_FIELDS
+from geovw.features.extract import BIGRAM, CHARACTER_GRAM, FIELD_BITS, MAX_FIELDS
 from geovw.features.vocabulary import Bags
 
-WEIGHTINGS = ("counts", "binary", "tfidf", "mean")
-_COUNTS, _BINARY, _TFIDF, _MEAN = range(4)
+WEIGHTINGS = ("counts", "binary", "tfidf", "mean", "similarity")
+_COUNTS, _BINARY, _TFIDF, _MEAN, _SIMILARITY = range(5)
+# A word has about ten character n-grams, which would drown it.
+_GRAM_WEIGHT = 0.35
+_LEAD_WORDS = 20
 
 
 class Weighting(NamedTuple):
     scheme: int
     """An index into `WEIGHTINGS`."""
     max_features: int
-    concentration_power: float
-    """Tf-idf is multiplied by geographic concentration to this power."""
-    gram_weight: float
-    """What a character n-gram weighs beside a word, of which there are about ten times fewer."""
+    lead_weight: float
+    """What the first `_LEAD_WORDS` or so of a field weigh extra. A text tends to begin with what it is about."""
 
 
 class Vectors(NamedTuple):
@@ -32,7 +33,11 @@ class Vectors(NamedTuple):
 
 
 def weigh(bags: Bags, weighting: Weighting) -> Vectors:
-    """Informativeness is tf-idf times concentration. Tf-idf is sublinear in the count, and has unit length."""
+    """Keep the features with the greatest tf-idf times geographic concentration.
+
+    Tf-idf is sublinear in the count and has unit length. For classifying it leans to concentrated features, by the
+    fourth root. For `similarity` it squares the idf instead, as the rarest words tell neighbouring towns apart.
+    """
     return Vectors(*_weigh(bags, weighting))
 
 
@@ -65,19 +70,24 @@ def _kth_largest(values: np.ndarray, n: int, k: int) -> np.float32:
 
 @kernel
 def _weigh(bags: Bags, weighting: Weighting) -> tuple:
-    scheme, max_features, power, gram_weight = weighting
+    scheme, max_features, lead_weight = weighting
     n_documents, size = len(bags.start) - 1, len(bags.feature)
     start, feature, value = np.zeros(n_documents + 1, np.int64), np.empty(size, np.int32), np.empty(size, np.float32)
     tfidf, information = np.empty(size, np.float32), np.empty(size, np.float32)
-    for entry in range(size):
-        tfidf[entry] = bags.idf[entry] * (1 + np.log(bags.times[entry]) if bags.times[entry] > 1 else 1)
-        if bags.label[entry] >> FIELD_BITS == CHARACTER_GRAM:
-            tfidf[entry] *= gram_weight
-        information[entry] = tfidf[entry] * bags.concentration[entry]
     scratch, field_total = np.empty(size, np.float32), np.zeros(MAX_FIELDS, np.float32)
     n = 0
     for document in range(n_documents):
         first, last = bags.start[document], bags.start[document + 1]
+        # Entries are in the order in which their features first occur.
+        field = n_words = 0
+        for entry in range(first, last):
+            kind, its_field = bags.label[entry] >> FIELD_BITS, bags.label[entry] & (MAX_FIELDS - 1)
+            field, n_words = its_field, n_words * (its_field == field) + (kind < BIGRAM)
+            weight = bags.idf[entry] * (1 + lead_weight / (1 + n_words * n_words / _LEAD_WORDS**2))
+            weight *= bags.idf[entry] if scheme == _SIMILARITY else 1
+            weight *= _GRAM_WEIGHT if kind == CHARACTER_GRAM else 1
+            tfidf[entry] = weight * (1 + np.log(bags.times[entry])) if bags.times[entry] > 1 else weight
+            information[entry] = tfidf[entry] * bags.concentration[entry]
         least, ties = np.float32(0), max_features
         if last - first > max_features:
             for entry in range(first, last):
@@ -95,7 +105,9 @@ def _weigh(bags: Bags, weighting: Weighting) -> tuple:
                 continue
             ties -= information[entry] == least
             if scheme == _TFIDF:
-                value[n] = tfidf[entry] * bags.concentration[entry] ** np.float32(power)
+                value[n] = tfidf[entry] * np.sqrt(np.sqrt(bags.concentration[entry]))
+            elif scheme == _SIMILARITY:
+                value[n] = tfidf[entry]
             elif scheme == _MEAN:
                 value[n] = bags.times[entry] / field_total[bags.label[entry] & (MAX_FIELDS - 1)]
             else:
@@ -103,8 +115,9 @@ def _weigh(bags: Bags, weighting: Weighting) -> tuple:
             feature[n] = bags.feature[entry]
             squares += value[n] ** 2
             n += 1
-        if scheme == _TFIDF:
+        if scheme == _TFIDF or scheme == _SIMILARITY:
+            inverse_length = np.float32(1 / np.sqrt(squares))
             for entry in range(start[document], n):
-                value[entry] /= np.sqrt(squares)
+                value[entry] *= inverse_length
         start[document + 1] = n
     return start, feature[:n].copy(), value[:n].copy()

@@ -1,7 +1,6 @@
 """Each stage's job, which fills the folder `out`. Imports wait until they are needed, as most jobs are brief."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,11 +10,10 @@ from geovw.pipeline.job import Job
 from geovw.store import save
 from geovw.threads import in_threads
 
-if TYPE_CHECKING:
-    from geovw.features.vectors import Weighting
-
 # Where the usual document of a field has fewer words than this, whole words are too few to go on.
 SHORT_FIELD_TOKENS = 20
+# In a corpus with fewer words than this, most spellings are too rare to learn from whole.
+SMALL_CORPUS_TOKENS = 1_000_000
 _LEAST_FEATURES = 32
 _SIMILARITY_BUDGET, _LEAST_SIMILARITY_FEATURES = 3_000_000, 48
 
@@ -70,9 +68,10 @@ def vocabulary(job: Job, out: Path) -> None:
     short = np.array(
         [np.median(field[field > 0]) < SHORT_FIELD_TOKENS if field.any() else False for field in lengths.T]
     )
+    sparse = short | (lengths.sum() < SMALL_CORPUS_TOKENS)
     bigrams, grams = (
-        short if choice == "auto" else np.full(len(short), choice)
-        for choice in (settings.bigrams, settings.character_grams)
+        auto if choice == "auto" else np.full(len(auto), choice)
+        for choice, auto in ((settings.bigrams, short), (settings.character_grams, sparse))
     )
     recipe = Recipe(bigrams, grams, settings.words, settings.mentions)
     vectors, users = to_vectors(job.training_degrees()), job.users(rows).copy()
@@ -91,24 +90,22 @@ def vocabulary(job: Job, out: Path) -> None:
 
 
 def vectors(job: Job, out: Path) -> None:
-    from geovw.features.vectors import WEIGHTINGS, Weighting
-
     settings = job.settings
     shared_out = max(settings.feature_budget // job.vocabulary.statistics.n_documents, _LEAST_FEATURES)
     most = {"auto": shared_out, "all": 2**31}.get(str(settings.max_features)) or int(settings.max_features)
-    _write_vectors(job, Weighting(WEIGHTINGS.index(settings.weighting), most, X("cp", 0.25), X("gw", 0.4)), out)
+    _write_vectors(job, settings.weighting, most, 1.0, out)
 
 
 def similarity(job: Job, out: Path) -> None:
-    from geovw.features.vectors import WEIGHTINGS, Weighting
-
-    most = max(int(X("sb", _SIMILARITY_BUDGET)) // job.vocabulary.statistics.n_documents, _LEAST_SIMILARITY_FEATURES)
-    _write_vectors(job, Weighting(WEIGHTINGS.index("tfidf"), most, X("scp", 1.0), X("sgw", 0.5)), out)
+    most = max(_SIMILARITY_BUDGET // job.vocabulary.statistics.n_documents, _LEAST_SIMILARITY_FEATURES)
+    _write_vectors(job, "similarity", most, 2.0, out)
 
 
-def _write_vectors(job: Job, weighting: "Weighting", out: Path) -> None:
-    from geovw.features.vectors import stack, weigh
+def _write_vectors(job: Job, scheme: str, max_features: int, lead_weight: float, out: Path) -> None:
+    from geovw.features.vectors import WEIGHTINGS, Weighting, stack, weigh
 
+    # A person's posts begin anywhere.
+    weighting = Weighting(WEIGHTINGS.index(scheme), max_features, 0.0 if job.has_users else lead_weight)
     vocabulary = job.vocabulary
     parts = job.each_part(job.rows("train"), lambda tokens: weigh(vocabulary.bags(tokens), weighting))
     save(out, "vectors", stack(part for _, part in parts))
@@ -180,9 +177,3 @@ def fit(job: Job, out: Path) -> None:
     schedule_as_batch()
     shards, rows = Path(job.step["paired"][job.number]), load(job.folder("vectors"), "vectors", Rows)
     save(out, "fitted", fit_batch(shards, *job.grid, rows, job.settings, out))
-
-
-def X(name: str, default: float) -> float:
-    import os
-
-    return float(os.environ.get("X_" + name, default))

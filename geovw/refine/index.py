@@ -9,7 +9,6 @@ from geovw.grids.tree import Layout, Tree
 from geovw.refine.neighbours import VALUE_UNIT, Index, closeness, word_reach_km
 from geovw.refine.sites import Sites
 
-_MAX_POSTINGS = 500
 _DENSITY_WITNESSES = 20_000
 # In a small corpus every word counts, and reading them all is still quick.
 _QUERY_BUDGET, _LEAST_QUERY_FEATURES, _MOST_QUERY_FEATURES = 1_000_000, 24, 400
@@ -26,8 +25,7 @@ def build_index(vectors: Vectors, n_features: int, tree: Tree, layout: Layout, s
         point=by_feature.indices.astype(np.int32, copy=False),
         value=by_feature.data,
         density=_density(sites.xyz_km, len(tree.parent), witnesses, word_reach_km(sites.scales_km)),
-        query_features=int(np.clip(int(__import__("os").environ.get("X_qb", _QUERY_BUDGET)) // n_points, _LEAST_QUERY_FEATURES, _MOST_QUERY_FEATURES)),
-        max_postings=int(__import__("os").environ.get("X_mp", _MAX_POSTINGS)),
+        query_features=int(np.clip(_QUERY_BUDGET // n_points, _LEAST_QUERY_FEATURES, _MOST_QUERY_FEATURES)),
     )
 
 

@@ -14,7 +14,9 @@ N_SLOTS = 32
 VALUE_UNIT = 2**-16
 _WORD_SCALES = slice(1, 4)
 # How many of a word's documents stand for where it is used.
-_WITNESSES = 48
+_WITNESSES = 24
+# A feature that more documents have does not find neighbours.
+_MAX_POSTINGS = 500
 
 
 class Index(NamedTuple):
@@ -27,7 +29,6 @@ class Index(NamedTuple):
     density: np.ndarray
     """`(3, nodes)`: the share of all training points that lie about each cell, at each scale of the word evidence."""
     query_features: int
-    max_postings: int
 
 
 class Neighbours:
@@ -45,9 +46,8 @@ class Neighbours:
             "neighbours_at": 0.0,
             "neighbours_near": 0.1,
             "neighbours_around": 0.1,
-            "words_at": 0.1,
-            "words_near": 0.2,
-            "words_around": 0.2,
+            **{"words_at": 0.4, "words_near": 0.6, "words_around": 0.6},
+            **{"rare_words_at": 0.1, "rare_words_near": 0.1, "rare_words_around": 0.1},
         }
 
     def propose(self, query: Query, earlier: list[Proposal]) -> Proposal:
@@ -69,9 +69,9 @@ class Neighbours:
         density = self.index.density[:, sites.node[pool.site]]
         points = sites.xyz_km[sites.first_point : sites.first_place]
         lift = _word_lift(self.index, proposal.notes, points, pool.xyz_km, density, self._reach_km)
-        lift /= np.sqrt(1 + n_words / 4)
-        out[8:] = lift - lift.max(axis=2, keepdims=True, where=pool.site >= 0, initial=-1e9)
-        np.clip(out[8:], -12, 0, out=out[8:])
+        lift[:3] /= np.sqrt(1 + n_words / 4)
+        lift -= lift.max(axis=2, keepdims=True, where=pool.site >= 0, initial=-1e9)
+        np.clip(lift, -12, 0, out=out[8:])
 
 
 def word_reach_km(scales_km: np.ndarray) -> np.ndarray:
@@ -91,7 +91,7 @@ def _most_similar(index: Index, vectors: Vectors, allowed: np.ndarray, first_sit
     n_documents = len(vectors.start) - 1
     sites, similarity = np.full((n_documents, N_SLOTS), -1, np.int32), np.zeros((n_documents, N_SLOTS), np.float32)
     # A hash table rather than an array over all points, which one document's query would have to clear.
-    most = min(index.query_features * index.max_postings, len(allowed))
+    most = min(index.query_features * _MAX_POSTINGS, len(allowed))
     points, totals, chosen = np.empty(most, np.int32), np.empty(most, np.float32), np.empty(N_SLOTS, np.int64)
     slots = np.empty(4 * most + 16, np.int32)
     for document in range(n_documents):
@@ -99,7 +99,7 @@ def _most_similar(index: Index, vectors: Vectors, allowed: np.ndarray, first_sit
         n_postings = 0
         for entry in entries:
             length = index.start[vectors.feature[entry] + 1] - index.start[vectors.feature[entry]]
-            n_postings += length if length <= index.max_postings else 0
+            n_postings += length if length <= _MAX_POSTINGS else 0
         bits = 4
         while 1 << bits < 2 * min(n_postings, most):
             bits += 1
@@ -107,7 +107,7 @@ def _most_similar(index: Index, vectors: Vectors, allowed: np.ndarray, first_sit
         n = 0
         for entry in entries:
             first, last = index.start[vectors.feature[entry]], index.start[vectors.feature[entry] + 1]
-            if last - first > index.max_postings:
+            if last - first > _MAX_POSTINGS:
                 continue
             value = vectors.value[entry] * np.float32(VALUE_UNIT)
             for posting in range(first, last):
@@ -132,18 +132,19 @@ def _word_lift(
 ) -> np.ndarray:
     """Naive Bayes without cells: the sum over words of log(share of the word's points nearby / share of all points).
 
-    Each word's share is smoothed toward that of all points, the more so the fewer documents have it.
+    The first three sums, one a scale, add one to the points found and expected, so that a chance meeting says little.
+    The last three trust even a single point, and weigh each word by its rarity.
     """
     n_documents, _, n_slots = pool.shape
-    lift, product = np.zeros((3, n_documents, n_slots), np.float32), np.empty((3, n_slots))
-    at, near, around = np.empty(n_slots, np.float32), np.empty(n_slots, np.float32), np.empty(n_slots, np.float32)
+    lift, nearby = np.zeros((6, n_documents, n_slots), np.float32), np.empty((3, n_slots), np.float32)
+    one = np.float32(1)
+    at, near, around = nearby[0], nearby[1], nearby[2]
     inverse_at, inverse_near, inverse_around = np.float32(1) / reach_km**2
     for document in range(n_documents):
         xs, ys, zs = pool[document, 0], pool[document, 1], pool[document, 2]
-        product[:] = 1
         for entry in range(vectors.start[document], vectors.start[document + 1]):
             first, last = index.start[vectors.feature[entry]], index.start[vectors.feature[entry] + 1]
-            at[:], near[:], around[:] = 0, 0, 0
+            nearby[:] = 0
             # Points are in the order of their leaves, so every n-th is a sample spread fairly over the map.
             n = min(last - first, _WITNESSES)
             for witness in range(n):
@@ -154,14 +155,19 @@ def _word_lift(
                     at[slot] += closeness(squared, inverse_at)
                     near[slot] += closeness(squared, inverse_near)
                     around[slot] += closeness(squared, inverse_around)
-            pseudo = np.float32(1 + n / 4)
-            inverse = np.float32(1) / (n + pseudo)
-            for slot in range(n_slots):
-                product[0, slot] *= (pseudo + at[slot] / density[0, document, slot]) * inverse
-                product[1, slot] *= (pseudo + near[slot] / density[1, document, slot]) * inverse
-                product[2, slot] *= (pseudo + around[slot] / density[2, document, slot]) * inverse
-            # Logarithms are dear, so take one for as many factors as a double can hold.
-            if (entry - vectors.start[document]) % 32 == 31 or entry == vectors.start[document + 1] - 1:
-                lift[:, document] += np.log(product)
-                product[:] = 1
+            pseudo, value, count = np.float32(1 + n / 4), vectors.value[entry], np.float32(n)
+            inverse = one / (count + pseudo)
+            for scale in range(3):
+                cautious, trusting = lift[scale, document], lift[3 + scale, document]
+                found, share = nearby[scale], density[scale, document]
+                for slot in range(n_slots):
+                    cautious[slot] += _rough_log((found[slot] + one) / (count * share[slot] + one))
+                    trusting[slot] += value * _rough_log((pseudo + found[slot] / share[slot]) * inverse)
     return lift
+
+
+@kernel
+def _rough_log(value: np.float32) -> np.float32:
+    """The logarithm within 0.05, read off the bits, so that a loop can take many at once."""
+    bits = np.float32(np.float32(value).view(np.int32))
+    return (bits * np.float32(2**-23) - np.float32(126.957)) * np.float32(np.log(2))

@@ -62,8 +62,7 @@ def _bias(n_rows: int) -> float:
     At 1 it would bend the objective far more than any word does, and VW's L-BFGS, which treats all features alike,
     would spend its passes on that one direction.
     """
-    import os
-    return round(min(1.0, (float(os.environ.get("X_bias", _BIAS_ROWS)) / n_rows) ** 0.5), 4)
+    return round(min(1.0, (_BIAS_ROWS / n_rows) ** 0.5), 4)
 
 
 def _place(keys: np.ndarray, n_classes: int, bits: int | None, parent: int) -> tuple[np.ndarray, int]:

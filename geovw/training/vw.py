@@ -43,7 +43,7 @@ def fit(
     if passes > 1:
         arguments += ["--passes", passes, "--cache_file", cache, "--kill_cache"]
     if settings.optimizer == "bfgs":
-        arguments += ["--bfgs", "--l2", settings.l2, "--mem", settings.mem, "--termination", os.environ.get("X_vw", _TERMINATION)]
+        arguments += ["--bfgs", "--l2", settings.l2, "--mem", settings.mem, "--termination", _TERMINATION]
     else:
         arguments += ["--adaptive", "--learning_rate", settings.learning_rate, "--progress", 2**30]
         if settings.negatives and settings.negatives < n_classes - 1:
