@@ -10,6 +10,7 @@ from geovw.features.extract import word_keys
 from geovw.features.keys import find_all
 from geovw.features.tokens import Tokens
 from geovw.features.vectors import Vectors, Weighting
+from geovw.grids.boxes import Boxes
 from geovw.pipeline.job import Job
 from geovw.refine.atlas import build_sites
 from geovw.refine.gazetteer import is_name, load_gazetteer
@@ -33,6 +34,7 @@ def assemble(job: Job, out: Path) -> None:
     vocabulary.write(out)
     save(out, "alphabet", current_alphabet())
     save(out, "tree", tree)
+    save(out, "boxes", Boxes.of(layout, private=job.has_users))
     if settings.method == "lr":
         fits = [load(folder, "fitted", Fitted) for folder in job.folders("fits")]
         save(out, "weights", merge(fits, tree, vocabulary.size, settings))

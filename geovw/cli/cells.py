@@ -1,0 +1,67 @@
+"""`geovw cells`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from geovw.cli.options import ModelFolder
+from geovw.cli.predict import _one_document
+from geovw.errors import GeovwError
+
+if TYPE_CHECKING:
+    from geovw.model import Model
+
+_SUFFIXES = (".png", ".svg", ".pdf", ".html", ".geojson")
+
+
+def cells(
+    folder: ModelFolder,
+    output: Annotated[Path, typer.Option("--output", "-o", help=f"A file ending in {', '.join(_SUFFIXES)}.")],
+    text: Annotated[str | None, typer.Option(help="The text to rank cells for. Only GeoJSON does without.")] = None,
+    field: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A metadata field of the text. May be repeated.")
+    ] = None,
+) -> None:
+    """Map how a model ranks its cells for a text, level by level, or export its grid."""
+    from geovw.corpus.no_pandas import do_without_pandas
+
+    do_without_pandas()
+    from geovw.files import whole
+    from geovw.model import load
+
+    suffix = output.suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise GeovwError(f"{output}: the name of the output must end in one of {', '.join(_SUFFIXES)}.")
+    if text is None and suffix != ".geojson":
+        raise GeovwError(f"{output}: a map needs --text. The grid alone is exported as .geojson.")
+    model, document = load(folder), []
+    if text is not None:
+        document = [str(column[0]) for column in model.columns_of(_one_document(text, field or [], model.fields, []))]
+        if not "".join(document).strip():
+            raise GeovwError("--text: it is blank, so no cell can be ranked.")
+    content = _grid(model, document) if suffix == ".geojson" else _map(model, document, suffix[1:])
+    with whole(output) as draft:
+        draft.write_bytes(content)
+
+
+def _grid(model: "Model", document: list[str]) -> bytes:
+    from geovw.report.geojson import as_geojson
+    from geovw.report.learned import grid_of
+    from geovw.report.ranks import ranked_levels
+
+    grid = grid_of(model)
+    return as_geojson(grid, ranked_levels(model, grid, document) if document else [])
+
+
+def _map(model: "Model", document: list[str], file_format: str) -> bytes:
+    from geovw.report.cell_map import cell_map, explanation
+    from geovw.report.drawing import as_bytes, picture, styled
+    from geovw.report.page import Chapter, render
+
+    with styled():
+        figure = cell_map(model, document)
+        if file_format != "html":
+            return as_bytes(figure, file_format)
+        shown = picture("ranks", explanation(model), figure)
+    return render("The ranks of cells for a text", [Chapter("", [f"“{document[0]}”"], {"": [shown]})]).encode()

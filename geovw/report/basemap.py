@@ -1,0 +1,81 @@
+"""A panel with land on it, in equirectangular projection, about any part of the Earth."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.ticker import MaxNLocator
+
+from geovw.land import outlines
+from geovw.sphere import centre
+
+LAND, DATA, BORDERS, MARKS = -3, -2, -1, 3
+"""The layers. Those below 0 are saved as one image, since coasts as vectors would take a megabyte a panel."""
+_LEAST_SPAN_DEGREES, _WIDEST_REGION_DEGREES, _MARGIN = 1.0, 200.0, 1.15
+_rings = cache(outlines)
+
+
+class View(NamedTuple):
+    """In degrees. A view across the antimeridian runs past 180."""
+
+    west: float
+    east: float
+    south: float
+    north: float
+    stretch: float
+    """How much longer a degree of latitude is drawn than one of longitude."""
+
+    @classmethod
+    def around(cls, degrees: np.ndarray, shape: float) -> "View":
+        """The points with a margin, in a view `shape` times as wide as high; or the world, if they span most of it."""
+        points = _beside(degrees, centre(degrees)[1])
+        (lon, lat), (width, height) = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
+        stretch = 1 / np.cos(np.radians(min(abs(lat), 65)))
+        width = max(_MARGIN * max(width, height * stretch * shape), _LEAST_SPAN_DEGREES)
+        if width > _WIDEST_REGION_DEGREES:
+            return cls(-180, 180, -90, 90, 360 / 180 / shape)
+        height = width / stretch / shape
+        lat = np.clip(lat, height / 2 - 90, 90 - height / 2)
+        return cls(lon - width / 2, lon + width / 2, lat - height / 2, lat + height / 2, stretch)
+
+    def points(self, degrees: np.ndarray) -> np.ndarray:
+        """Latitudes and longitudes as `(n, 2)` x and y."""
+        return _beside(degrees, (self.west + self.east) / 2)
+
+    def holds(self, degrees: np.ndarray) -> np.ndarray:
+        x, y = self.points(degrees).T
+        return (self.west <= x) & (x <= self.east) & (self.south <= y) & (y <= self.north)
+
+    @property
+    def shifts(self) -> list[np.ndarray]:
+        """What to add to shapes so that each copy of the world in view has them."""
+        turns = range(int(np.floor((self.west + 180) / 360)), int(np.ceil((self.east + 180) / 360)))
+        return [np.array([360.0 * turn, 0]) for turn in turns]
+
+
+def _beside(degrees: np.ndarray, lon: float) -> np.ndarray:
+    return np.column_stack([(degrees[:, 1] - lon + 180) % 360 + lon - 180, degrees[:, 0]])
+
+
+def draw_land(axes: Axes, view: View) -> None:
+    low, high = (view.west, view.south), (view.east, view.north)
+    rings = [ring + shift for shift in view.shifts for ring in _rings()]
+    rings = [ring for ring in rings if (ring.max(axis=0) >= low).all() and (ring.min(axis=0) <= high).all()]
+    axes.add_collection(PolyCollection(rings, facecolor="#e9e7e2", linewidth=0, zorder=LAND), autolim=False)
+    axes.add_collection(LineCollection(rings, color="#4a4a4a", linewidth=0.25, zorder=BORDERS), autolim=False)
+    axes.set(xlim=(view.west, view.east), ylim=(view.south, view.north), aspect=view.stretch, rasterization_zorder=0)
+    axes.tick_params(labelsize=7, length=2, width=0.5, colors="#444444")
+    for axis, sides, n_ticks in ((axes.xaxis, "WE", 6), (axes.yaxis, "SN", 5)):
+        axis.set_major_locator(MaxNLocator(n_ticks, steps=[1, 2, 3, 5, 6, 10]))
+        axis.set_major_formatter(lambda degrees, _, sides=sides: _compass(degrees, sides))
+
+
+def _compass(degrees: float, sides: str) -> str:
+    """
+    >>> _compass(190, "WE"), _compass(0, "SN")
+    ('170°W', '0°')
+    """
+    degrees = round((degrees + 180) % 360 - 180, 6)
+    return f"{abs(degrees):g}°{sides[int(degrees > 0)] if degrees % 180 else ''}"

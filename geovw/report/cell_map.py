@@ -1,0 +1,111 @@
+"""Maps of the cells' ranks for one document, with a panel for each level."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import ListedColormap, LogNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import LogLocator
+
+from geovw.model import Model
+from geovw.report.basemap import DATA, MARKS, View, draw_land
+from geovw.report.drawing import WIDTH_INCHES
+from geovw.report.geojson import corners
+from geovw.report.learned import Grid, grid_of
+from geovw.report.ranks import ranked_levels
+from geovw.sphere import distance_km
+
+_COLOURS = ListedColormap(colormaps["YlOrRd_r"](np.linspace(0.08, 1, 256)))
+_SHAPE, _N_NUMBERED, _N_NEARBY_CELLS, _OUTLINE = 1.6, 5, 40, "#0050a0"
+_MARKS = {
+    "answer": {"marker": "X", "markersize": 7, "markerfacecolor": "black"},
+    "true location": {"marker": "*", "markersize": 11, "markerfacecolor": _OUTLINE},
+}
+
+
+def explanation(model: Model) -> str:
+    """The sentences of a caption that say how to read the map."""
+    panels = "The second panel enlarges the surroundings of the best cell."
+    if model.manifest["n_levels"] > 1:
+        panels = (
+            f"Each level ranks the children of the best {model.settings['beam']} cells of the level before, and its "
+            "panel enlarges the outlined area."
+        )
+    dots = " A cell is drawn as a dot at each of its leaves." if grid_of(model).boxes is None else ""
+    return f"{panels} The best cells in view are numbered.{dots}"
+
+
+def cell_map(model: Model, document: Sequence[str], truth: np.ndarray | None = None) -> Figure:
+    """`document` is a text and the model's fields. `truth` is its latitude and longitude."""
+    grid, answers = grid_of(model), model.answer([[value] for value in document])[0]
+    levels = list(enumerate(ranked_levels(model, grid, document), 1))
+    views = [View.around(_surroundings(grid, cells[0], level), _SHAPE) for level, cells in levels]
+    titles = [f"Level {level}: {len(cells):,} cells ranked" for level, cells in levels]
+    if len(levels) == 1:
+        points, best = grid.degrees[grid.tree.leaves], grid.degrees[levels[0][1][0]]
+        nearby = np.argsort(distance_km(points, np.broadcast_to(best, points.shape)))[:_N_NEARBY_CELLS]
+        levels, views = levels * 2, [*views, View.around(points[nearby], _SHAPE)]
+        titles = [f"All {len(points):,} cells", "Around the best cell"]
+    marks = {"answer": np.array([answers["lat"][0], answers["lon"][0]])}
+    marks |= {} if truth is None else {"true location": truth}
+
+    n_rows, most = -(-len(levels) // 2), max(2, *(len(cells) for _, cells in levels))
+    figure, colours = Figure((WIDTH_INCHES, 0.35 + 2.3 * n_rows)), ScalarMappable(LogNorm(1, most), _COLOURS)
+    for number, ((level, cells), view) in enumerate(zip(levels, views, strict=True)):
+        axes = figure.add_subplot(n_rows, 2, number + 1, title=titles[number])
+        draw_land(axes, view)
+        _draw_cells(axes, view, grid, cells, level, colours)
+        for west, east, south, north, _ in views[number + 1 : number + 2]:
+            x = view.points(np.array([[0, (west + east) / 2]]))[0, 0] - (east - west) / 2
+            axes.add_patch(Rectangle((x, south), east - west, north - south, fill=False, color=_OUTLINE, linewidth=0.9))
+        style = {"linestyle": "", "markeredgecolor": "white", "markeredgewidth": 0.6, "zorder": MARKS}
+        handles = [axes.plot(*view.points(at[None])[0], **_MARKS[name] | style)[0] for name, at in marks.items()]
+    ticks = LogLocator(subs=(1,) if most > 100 else (1, 2, 5))
+    bar = figure.colorbar(colours, ax=figure.axes, label="rank", format="{x:,g}", ticks=ticks, shrink=0.8, pad=0.02)
+    bar.minorticks_off()
+    bar.ax.invert_yaxis()
+    figure.legend(handles, list(marks), loc="outside lower center", ncols=2)
+    return figure
+
+
+def _surroundings(grid: Grid, cell: int, level: int) -> np.ndarray:
+    """The leaves' points within the cell of the level before. An outer k-d cell's own box can reach a pole."""
+    leaves, parent = grid.tree.leaves, grid.ancestors(np.array([cell]), level - 1)[0]
+    points = grid.degrees[leaves[grid.ancestors(leaves, level - 1) == parent]]
+    if grid.boxes is not None and len(points) < _N_NEARBY_CELLS:
+        south, west, north, east = grid.boxes[parent]
+        if max(north - south, east - west) <= 45:
+            return np.array([[south, west], [north, east]])
+    return points
+
+
+def _draw_cells(axes: Axes, view: View, grid: Grid, cells: np.ndarray, level: int, colours: ScalarMappable) -> None:
+    ranks = np.zeros(len(grid.tree.parent), int)
+    ranks[cells] = np.arange(1, len(cells) + 1)
+    in_view = cells[view.holds(grid.degrees[cells])]
+    if grid.boxes is None:
+        leaves = grid.tree.leaves
+        leaf_ranks = ranks[grid.ancestors(leaves, level)]
+        shown = np.flatnonzero((leaf_ranks > 0) & view.holds(grid.degrees[leaves]))
+        shown = shown[np.argsort(-leaf_ranks[shown], kind="stable")]
+        look = {"s": np.clip(4000 / max(len(shown), 1), 5, 90), "edgecolors": "#555555", "linewidths": 0.15}
+        axes.scatter(*view.points(grid.degrees[leaves[shown]]).T, c=colours.to_rgba(leaf_ranks[shown]), **look)
+    else:
+        look = {"edgecolors": "#8c8c8c", "linewidths": 0.2 if len(in_view) < 500 else 0, "alpha": 0.85, "zorder": DATA}
+        for shift in view.shifts:
+            shapes = corners(grid.boxes[cells]) + shift
+            axes.add_collection(PolyCollection(shapes, facecolors=colours.to_rgba(ranks[cells]), **look), autolim=False)
+    numbered: list[np.ndarray] = []
+    for cell, point in zip(in_view[:_N_NUMBERED], view.points(grid.degrees[in_view]), strict=False):
+        if all(np.abs(point - other).max() > (view.east - view.west) / 25 for other in numbered):
+            halo = [withStroke(linewidth=2, foreground="white")]
+            axes.annotate(
+                str(ranks[cell]), tuple(point), (4, 3), textcoords="offset points", path_effects=halo, zorder=4
+            )
+            numbered.append(point)
