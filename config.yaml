@@ -6,17 +6,28 @@ corpora:
     source: airports
 
 # An experiment names a preset (by default, its own name) and changes settings. A list is a sweep: the best
-# configuration of each preset and grid is chosen on dev, and only that one's test figures are reported.
+# configuration of each experiment and grid is chosen on dev, and only that one's test figures are reported.
+# Sizes are degrees on a uniform grid, and documents a cell on a k-d grid.
 experiments:
-  nb-uniform: { preset: nb, grid: uniform, size: [1, 3] } # degrees
-  nb-kd: { preset: nb, grid: kd, size: [10, 40, 500] } # documents a cell
-  igr-uniform: { preset: igr, grid: uniform, size: 3 }
-  igr-kd: { preset: igr, grid: kd, size: 40 }
-  flatlr-uniform: { preset: flatlr, grid: uniform, size: 30 } # Time grows with the number of cells.
-  flatlr-kd: { preset: flatlr, grid: kd, size: 1000 }
-  hierlr-uniform: { preset: hierlr, grid: uniform, size: 30, sf: 3, depth: 3 }
-  hierlr-kd: { preset: hierlr, grid: kd, size: 1000, sf: [6, 30], depth: 2 }
+  # The paper's four methods, on words alone. Texts this short want little smoothing, and repeat few words ten times.
+  nb-uniform: { preset: nb, grid: uniform, size: 1, smoothing: 100 }
+  nb-kd: { preset: nb, grid: kd, size: [10, 100, 1000], smoothing: 100 }
+  igr-uniform: { preset: igr, grid: uniform, size: 1, smoothing: 100, min_count: 3 }
+  igr-kd: { preset: igr, grid: kd, size: 10, smoothing: 100, min_count: 3 }
+  # VW's online rule is several times quicker here than the paper's L-BFGS. Time grows with the first level's cells.
+  flatlr-uniform:
+    <<: &quick { optimizer: online, passes: 2, bigrams: false, character_grams: false }
+    preset: flatlr
+    grid: uniform
+    size: 10
+    negatives: 32
+  flatlr-kd: { <<: *quick, preset: flatlr, grid: kd, size: 100, negatives: 32 }
+  hierlr-uniform: { <<: *quick, preset: hierlr, grid: uniform, size: 30, sf: 4, depth: 3 }
+  hierlr-kd: { <<: *quick, preset: hierlr, grid: kd, size: 4000, sf: [4, 8, 16], depth: 3 }
+  # geovw's own presets.
+  fast:
   text:
   full:
 
 select_by: acc161
+batches: 1 # Starting a job costs more than these small fits gain from sharing cores.
