@@ -67,8 +67,8 @@ def draw_land(axes: Axes, view: View) -> None:
     axes.add_collection(LineCollection(rings, color="#4a4a4a", linewidth=0.25, zorder=BORDERS), autolim=False)
     axes.set(xlim=(view.west, view.east), ylim=(view.south, view.north), aspect=view.stretch, rasterization_zorder=0)
     axes.tick_params(labelsize=7, length=2, width=0.5, colors="#444444")
-    for axis, sides, n_ticks in ((axes.xaxis, "WE", 6), (axes.yaxis, "SN", 5)):
-        axis.set_major_locator(MaxNLocator(n_ticks, steps=[1, 2, 3, 5, 6, 10]))
+    for axis, sides in ((axes.xaxis, "WE"), (axes.yaxis, "SN")):
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 3, 5, 6, 10]))
         axis.set_major_formatter(lambda degrees, _, sides=sides: _compass(degrees, sides))
 
 

@@ -14,6 +14,7 @@ from geovw.report.learned import grid_of
 from geovw.report.page import Chapter
 from geovw.report.runs import Run, Sweep
 from geovw.report.table import Table, as_text, printable
+from geovw.sphere import NEAR_KM
 
 QUOTED_CHARACTERS = 160
 
@@ -40,7 +41,7 @@ def write_chapter(name: str, entry: CorpusEntry, sweep: Sweep, folder: Path) -> 
             "Results": [results, scores.oracle_table(sweep)],
             "Errors": [charts.error_chart(sweep, compared), error_map(sweep.best(sweep.chosen), sweep.split)],
             "Choosing on dev": [scores.sweep_table(sweep), *(charts.sweep_chart(sweep, key) for key in ("size", "sf"))],
-            "Cost": [scores.cost_table(sweep)],
+            "Cost and settings": [scores.cost_table(sweep), scores.settings_table(sweep)],
             "One document's cells": [*_cell_maps(sweep, entry.map_text)],
             "Words": _word_tables(sweep),
         }
@@ -70,7 +71,8 @@ def _cell_maps(sweep: Sweep, text: str | None) -> list[Picture]:
     flat = sweep.example(lambda run: run.metrics["n_levels"] == 1, preferred=lambda run: run.settings.method != "lr")
     deep = sweep.example(lambda run: run.metrics["n_levels"] > 1, preferred=lambda run: not run.settings.evidence)
     runs = {name: run for name, run in (("ranks-flat", flat), ("ranks-hierarchy", deep)) if run}
-    row = None if text or sweep.runs[0].job.has_users else _typical_row(sweep.best(runs.values()), sweep.split)
+    guide = deep or sweep.best(runs.values())
+    row = None if text or guide.job.has_users else _typical_row(guide, sweep.split)
     pictures = []
     for name, run in runs.items():
         if text:
@@ -82,15 +84,17 @@ def _cell_maps(sweep: Sweep, text: str | None) -> list[Picture]:
         quoted = " ".join(document[0].split())
         quoted = quoted[:QUOTED_CHARACTERS] + "…" * (len(quoted) > QUOTED_CHARACTERS)
         caption = f"The ranks of cells under {run.label} ({run.parameters}) for the {kind} “{quoted}”. "
+        caption += f"It was picked as one that {guide.label} places well. " * (not text)
         pictures.append(picture(name, caption + explanation(run.model), cell_map(run.model, document, truth)))
     return pictures
 
 
 def _typical_row(run: Run, split: str) -> int | None:
-    """The answered document with the median error, so that the example flatters nothing."""
+    """The document with the median error among those placed within 161 km, whose truth is thus apt to be in view."""
     predictions = run.predictions(split)
     answered = predictions.filter(predictions["lat"].is_valid()).sort_by("error_km")
-    return answered["row"][len(answered) // 2].as_py() if len(answered) else None
+    n_near = int((answered["error_km"].to_numpy() <= NEAR_KM).sum())
+    return answered["row"][n_near // 2].as_py() if len(answered) else None
 
 
 def _document(run: Run, row: int) -> list[str]:

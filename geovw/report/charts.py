@@ -41,16 +41,15 @@ def sweep_chart(sweep: Sweep, setting: str) -> Picture | None:
         return getattr(run.settings, setting)
 
     runs = [run for run in sweep.runs if value(run) != "auto" and (setting == "size" or run.settings.depth != 1)]
-    swept = {run.grid for group in grouped_by(runs, lambda run: run.label).values() for run in group[1:]
-             if value(run) != value(group[0])}  # fmt: skip
+    groups = grouped_by(runs, lambda run: run.label).values()
+    swept = {group[0].grid for group in groups if len(set(map(value, group))) > 1}
     panels = grouped_by([run for run in runs if run.grid in swept], lambda run: run.grid)
     if not panels:
         return None
-    figure = Figure((min(WIDTH_INCHES, 4.6 * len(panels)), 3))
+    figure, lines = Figure((min(WIDTH_INCHES, 5.6 * len(panels)), 2.8)), {}
     for axes, (grid, own) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
         size_label = "cell size (degrees)" if grid == "uniform" else "bucket size (documents)"
         _prepare(axes, size_label if setting == "size" else "subdivision factor", FIGURE_NAMES[sweep.select_by])
-        lines = {}
         for method, group in grouped_by(own, lambda run: run.method).items():
             beams = grouped_by(group, lambda run: setting == "sf" and run.settings.beam)
             for number, (beam, members) in enumerate(beams.items()):
@@ -64,7 +63,7 @@ def sweep_chart(sweep: Sweep, setting: str) -> Picture | None:
         else:
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if ticks[-1] > 100 * ticks[0] else (1, 2, 5)))
         axes.set_title(f"{grid} grid")
-        axes.legend(lines.values(), lines.keys())
+    figure.legend(lines.values(), lines.keys(), loc="outside right center")
     against = "the size of the first level's cells" if setting == "size" else "the subdivision factor"
     caption = (
         f"Dev {FIGURE_NAMES[sweep.select_by]} against {against}. Where other settings vary too, each point is the "
@@ -91,7 +90,7 @@ def error_chart(sweep: Sweep, compared: list[System]) -> Picture:
     axes.axvline(NEAR_KM, color="#555555", linewidth=0.6)
     axes.annotate("161 km", (NEAR_KM, 100), (-3, -3), textcoords="offset points", ha="right", va="top")
     axes.set(xlim=limits_km[[0, -1]], ylim=(0, 100.5))
-    figure.legend(lines, labels, loc="outside right upper")
+    figure.legend(lines, labels, loc="outside right center")
     caption = (
         f"The distribution of errors on {sweep.split}. A curve crosses the vertical line at its acc@161, and 50% at "
         "its median error."

@@ -35,7 +35,7 @@ def error_map(run: Run, split: str) -> Picture:
     bar = figure.colorbar(hexagons, label="median error (km)", format="{x:,g}", extend="both", shrink=0.8, pad=0.02)
     bar.minorticks_off()
     caption = (
-        f"Where the errors of {run.label} ({run.parameters}), the best model on dev, fall: the median error of the "
-        f"{split} documents that truly lie in each hexagon."
+        f"The median error of the {split} documents that truly lie in each hexagon, under the best model on dev: "
+        f"{run.label} ({run.parameters})."
     )
     return picture("error-map", caption, figure)

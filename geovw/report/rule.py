@@ -14,7 +14,7 @@ PAGE = Path("results/report.html")
 # No corpus has a dot in its name, so none can claim this folder.
 FILES = Path("results/report.files")
 SUMMARY = "summary.txt"
-_RESULT_FILES = ("metrics.json", "predictions.parquet", "cost.json")
+_BESIDE_METRICS = ("predictions.parquet", "cost.json")
 _PROCESS_MB, _MB_PER_COUNTS_MB = 1500, 8
 
 
@@ -45,8 +45,8 @@ class Report:
 
     def inputs(self, _wildcards: Any) -> list[str]:
         self._is_wanted = True
-        results = [f"{folder}/{name}" for folder in self._jobs for name in _RESULT_FILES]
-        return [*results, *map(str, self._work)]
+        others = [f"{folder}/{name}" for folder in self._jobs for name in _BESIDE_METRICS]
+        return [*self._rules.metrics_files(), *others, *map(str, self._work)]
 
     def request(self, _wildcards: Any) -> str:
         """A file that tells the job the study. Its name changes with anything that would change the report."""

@@ -1,5 +1,6 @@
 """A corpus's finished configurations, what to call them, and which of them dev chooses."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +19,7 @@ from geovw.settings import from_preset
 
 FIGURE_NAMES = {"acc161": "acc@161 (%)", "mean_km": "mean error (km)", "median_km": "median error (km)"}
 _GRID_NAMES = {"kd": "k-d", "kmeans": "k-means"}
-_SHOWN_ELSEWHERE = {*IN_PATH, "beam", "cutoff", "fields", "optional_fields", "evidence", "words", "mentions"}
+_IN_NOTATION = {*IN_PATH, "beam", "cutoff"}
 
 Item = TypeVar("Item")
 
@@ -44,6 +45,7 @@ class Run:
         self.method = configuration.experiment.split(".")[0].removesuffix(f"-{self.settings.grid}")
         self.grid = _GRID_NAMES.get(self.settings.grid, self.settings.grid)
         self.label = f"{self.method} {self.grid}"
+        self._swept = set(re.findall(r"\.([a-z][a-z0-9_]*)-", configuration.experiment))
 
     @cached_property
     def model(self) -> Model:
@@ -69,14 +71,21 @@ class Run:
 
     @property
     def parameters(self) -> str:
-        """The paper's parameters, then whatever else differs from the preset."""
-        settings, usual = self.settings, from_preset(self.configuration.preset, {})
+        """The paper's parameters, then any others that the experiment sweeps."""
+        settings = self.settings
         named = [self.cells, *[f"BM{settings.beam}"] * (settings.depth != 1)]
         named += [f"CU{settings.cutoff:g}%"] if settings.cutoff else []
-        for name, value in settings:
-            if name not in _SHOWN_ELSEWHERE and value != getattr(usual, name):
-                named.append(f"{name} {_in_brief(value)}")
-        return ", ".join(named)
+        return ", ".join([*named, *self._spelled(self._swept)])
+
+    @property
+    def changes(self) -> str:
+        """The remaining settings in which the experiment differs from its preset."""
+        usual = from_preset(self.configuration.preset, {})
+        changed = {name for name, value in self.settings if value != getattr(usual, name)}
+        return ", ".join(self._spelled(changed - self._swept))
+
+    def _spelled(self, names: set[str]) -> list[str]:
+        return [f"{name} {_in_brief(value)}" for name, value in self.settings if name in names - _IN_NOTATION]
 
     @property
     def evidence(self) -> str:
@@ -96,6 +105,8 @@ class Run:
 def _in_brief(value: Any) -> str:
     if isinstance(value, tuple):
         return "+".join(value) or "none"
+    if isinstance(value, bool) or value is None:
+        return str(value).lower()
     return f"{value:.12g}" if isinstance(value, float) else Path(str(value)).name
 
 

@@ -1,4 +1,4 @@
-"""The tables of figures: the dev sweep, the final comparison, the grids' oracles, and what each model cost."""
+"""The tables that compare models: the dev sweep, the final results, the oracles, settings and cost."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,10 +13,8 @@ from geovw.sphere import distance_km, nearest
 
 _HEADINGS = {"acc161": "Acc@161", "mean_km": "Mean km", "median_km": "Median km"}
 _NAMING = ["Method", "Grid", "Parameters"]
-_NOTATION = (
-    "BK is the bucket size, SF the subdivision factor, D the depth, BM the beam and CU the share of words kept; "
-    "other settings are named where they differ from the preset."
-)
+_NOTATION = "BK is the bucket size, SF the subdivision factor, D the depth, BM the beam and CU the share of words kept."
+_LEAST_P = round(2 / (metrics.N_RESAMPLES + 1), 4)
 _NOTHING = Cell("–")
 
 
@@ -98,7 +96,7 @@ def comparison_table(sweep: Sweep, compared: list[System]) -> Table:
         records.append(record | {"split": split, "n": scores["n"], "folder": str(run.folder) if run else ""})
 
     def row(record: dict[str, Any]) -> list[Cell]:
-        p = Cell("best") if record["p"] is None else _number(record["p"], 3)
+        p = Cell("best" if record["p"] is None else f"{'≤' * (record['p'] <= _LEAST_P)}{record['p']:.3f}")
         names = _texts(record, "method", "grid", "parameters", "evidence")
         return [*names, *_figure_cells(record, records), p, _number(record["oracle_acc161"])]
 
@@ -109,7 +107,7 @@ def comparison_table(sweep: Sweep, compared: list[System]) -> Table:
         f"had the best {FIGURE_NAMES[figure].split(' (')[0]} on dev. "
         + ("The corpus has no test split, so these figures are optimistic. " if split == "dev" else "")
         + "Acc@161 is the percentage of answers within 161 km. Brackets hold 95% bootstrap intervals, and p is from a "
-        f"two-sided paired bootstrap against the best row on the figure that chose them ({metrics.N_RESAMPLES:,} "
+        f"two-sided paired bootstrap against the best row on that same figure ({metrics.N_RESAMPLES:,} "
         "resamples, uncorrected for multiple comparisons). Oracle is the highest acc@161 that the grid's centroids "
         f"allow. Unanswered documents are scored at the corpus's centre. {_NOTATION}"
     )
@@ -159,6 +157,17 @@ def oracle_table(sweep: Sweep) -> Table:
         "choice among those cells can do better, though a model that refines its answer beyond them can."
     )
     return Table("oracles", caption, ["Grid", "Cells", "Used by", "Leaves", *_HEADINGS.values()], 3, [rows], records)
+
+
+def settings_table(sweep: Sweep) -> Table:
+    records = [
+        {"method": run.method, "grid": run.grid, "preset": run.configuration.preset}
+        | {"changes": run.changes or "none", "folder": str(run.folder)}
+        for run in sweep.chosen
+    ]
+    rows = [_texts(record, *record) for record in records]
+    caption = "How each chosen model differs from its preset, beyond its parameters, and where its files are."
+    return Table("settings", caption, ["Method", "Grid", "Preset", "Changes", "Folder"], 5, [rows], records)
 
 
 def cost_table(sweep: Sweep) -> Table:

@@ -18,7 +18,7 @@ _LATEX = str.maketrans(
     # After the \\ that ends a row, a bracket or a star would be read as its argument.
     | {character: f"{{{character}}}" for character in "[]*"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "°": r"\textdegree{}", "–": "--", "−": "$-$"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "°": r"\textdegree{}", "–": "--", "≤": r"$\leq$"}
 )
 
 
@@ -50,7 +50,7 @@ class Table(NamedTuple):
 
 def printable(text: str) -> str:
     """One line, without the control characters that a terminal would obey."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))
+    return "".join(filter(str.isprintable, " ".join(text.split()))).strip()
 
 
 def _markdown(text: str) -> str:

@@ -1,0 +1,30 @@
+# The paper's four methods and geovw's presets on the geotagged articles of Simple English Wikipedia.
+# snakemake --cores N --configfile examples/simplewiki.yaml
+
+corpora:
+  simplewiki:
+    source: wikipedia:simplewiki # The latest dump. A file of your own with text, lat and lon will do as well.
+
+# Sizes are degrees on a uniform grid, and documents a cell on a k-d grid.
+experiments:
+  nb-uniform: { preset: nb, grid: uniform, size: [0.5, 1.5] }
+  nb-kd: { preset: nb, grid: kd, size: [10, 30, 100] }
+  igr-uniform: { preset: igr, grid: uniform, size: 1.5 }
+  igr-kd: { preset: igr, grid: kd, size: [30, 100] }
+  # VW's online rule is several times quicker than the paper's L-BFGS. Time grows with the first level's cells.
+  flatlr-uniform:
+    <<: &quick { optimizer: online, passes: 2, max_features: 32 }
+    preset: flatlr
+    grid: uniform
+    size: 5
+    negatives: 32 # Each document updates only this many wrong cells, which makes hundreds of cells affordable.
+  flatlr-kd: { <<: *quick, preset: flatlr, grid: kd, size: 200, negatives: 32 }
+  hierlr-uniform: { <<: *quick, preset: hierlr, grid: uniform, size: 30, sf: 5, depth: 3 }
+  hierlr-kd: { <<: *quick, preset: hierlr, grid: kd, size: 4000, sf: [4, 8, 16], depth: 3 }
+  # geovw's own presets.
+  fast:
+  text:
+  full:
+
+select_by: acc161
+batches: 1 # The experiments are enough to fill a few cores.
