@@ -1,6 +1,6 @@
 """A panel with land on it, in equirectangular projection, about any part of the Earth."""
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -69,12 +69,12 @@ def draw_land(axes: Axes, view: View) -> None:
     axes.tick_params(labelsize=7, length=2, width=0.5, colors="#444444")
     for axis, sides in ((axes.xaxis, "WE"), (axes.yaxis, "SN")):
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 3, 5, 6, 10]))
-        axis.set_major_formatter(lambda degrees, _, sides=sides: _compass(degrees, sides))
+        axis.set_major_formatter(partial(_compass, sides=sides))
 
 
-def _compass(degrees: float, sides: str) -> str:
+def _compass(degrees: float, _tick: int = 0, *, sides: str) -> str:
     """
-    >>> _compass(190, "WE"), _compass(0, "SN")
+    >>> _compass(190, sides="WE"), _compass(0, sides="SN")
     ('170°W', '0°')
     """
     degrees = round((degrees + 180) % 360 - 180, 6)

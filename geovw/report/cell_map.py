@@ -1,6 +1,7 @@
 """Maps of the cells' ranks for one document, with a panel for each level."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -23,9 +24,10 @@ from geovw.sphere import distance_km
 
 _COLOURS = ListedColormap(colormaps["YlOrRd_r"](np.linspace(0.08, 1, 256)))
 _SHAPE, _N_NUMBERED, _N_NEARBY_CELLS, _OUTLINE = 1.6, 5, 40, "#0050a0"
+_MARK: dict[str, Any] = {"linestyle": "", "markeredgecolor": "white", "markeredgewidth": 0.6, "zorder": MARKS}
 _MARKS = {
-    "answer": {"marker": "X", "markersize": 7, "markerfacecolor": "black"},
-    "true location": {"marker": "*", "markersize": 11, "markerfacecolor": _OUTLINE},
+    "answer": _MARK | {"marker": "X", "markersize": 7, "markerfacecolor": "black"},
+    "true location": _MARK | {"marker": "*", "markersize": 11, "markerfacecolor": _OUTLINE},
 }
 
 
@@ -64,8 +66,7 @@ def cell_map(model: Model, document: Sequence[str], truth: np.ndarray | None = N
         for west, east, south, north, _ in views[number + 1 : number + 2]:
             x = view.points(np.array([[0, (west + east) / 2]]))[0, 0] - (east - west) / 2
             axes.add_patch(Rectangle((x, south), east - west, north - south, fill=False, color=_OUTLINE, linewidth=0.9))
-        style = {"linestyle": "", "markeredgecolor": "white", "markeredgewidth": 0.6, "zorder": MARKS}
-        handles = [axes.plot(*view.points(at[None])[0], **_MARKS[name] | style)[0] for name, at in marks.items()]
+        handles = [axes.plot(*view.points(at[None])[0], **_MARKS[name])[0] for name, at in marks.items()]
     ticks = LogLocator(subs=(1,) if most > 100 else (1, 2, 5))
     bar = figure.colorbar(colours, ax=figure.axes, label="rank", format="{x:,g}", ticks=ticks, shrink=0.8, pad=0.02)
     bar.minorticks_off()
@@ -95,7 +96,8 @@ def _draw_cells(axes: Axes, view: View, grid: Grid, cells: np.ndarray, level: in
         shown = np.flatnonzero((leaf_ranks > 0) & view.holds(grid.degrees[leaves]))
         shown = shown[np.argsort(-leaf_ranks[shown], kind="stable")]
         look = {"s": np.clip(4000 / max(len(shown), 1), 5, 90), "edgecolors": "#555555", "linewidths": 0.15}
-        axes.scatter(*view.points(grid.degrees[leaves[shown]]).T, c=colours.to_rgba(leaf_ranks[shown]), **look)
+        x, y = view.points(grid.degrees[leaves[shown]]).T
+        axes.scatter(x, y, c=colours.to_rgba(leaf_ranks[shown]), **look)
     else:
         look = {"edgecolors": "#8c8c8c", "linewidths": 0.2 if len(in_view) < 500 else 0, "alpha": 0.85, "zorder": DATA}
         for shift in view.shifts:

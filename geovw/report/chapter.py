@@ -63,7 +63,7 @@ def _word_tables(sweep: Sweep) -> list[Table | Picture | None]:
         preferred=lambda run: not run.settings.evidence,
     )
     counted = sweep.example(lambda run: run.settings.method != "lr", preferred=lambda run: run.settings.cutoff)
-    return [weighted and words.weight_table(weighted), counted and words.gain_table(counted)]
+    return [words.weight_table(weighted) if weighted else None, words.gain_table(counted) if counted else None]
 
 
 def _cell_maps(sweep: Sweep, text: str | None) -> list[Picture]:

@@ -18,10 +18,11 @@ def error_map(run: Run, split: str) -> Picture:
     gold = run.job.degrees(predictions["row"].to_numpy())
     error_km = np.maximum(predictions["error_km"].to_numpy(), _LEAST_KM)
     figure, view = Figure((WIDTH_INCHES, 3.5)), View.around(gold, _SHAPE)
-    axes = figure.subplots()
+    axes, (x, y) = figure.subplots(), view.points(gold).T
     low, high = np.log10(np.percentile(error_km, [20, 95]))
     hexagons = axes.hexbin(
-        *view.points(gold).T,
+        x,
+        y,
         C=error_km,
         reduce_C_function=np.median,
         gridsize=(_HEXAGONS_ACROSS, round(_HEXAGONS_ACROSS / _SHAPE / np.sqrt(3))),

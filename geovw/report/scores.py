@@ -117,7 +117,7 @@ def comparison_table(sweep: Sweep, compared: list[System]) -> Table:
 def sweep_table(sweep: Sweep) -> Table:
     records, groups = [], []
     for runs in sweep.groups.values():
-        own = [
+        own: list[dict[str, Any]] = [
             _naming(run)
             | {"chosen": run in sweep.chosen}
             | {name: run.metrics[name] for name in ("n_first_level_cells", "n_cells")}
@@ -171,7 +171,7 @@ def settings_table(sweep: Sweep) -> Table:
 
 
 def cost_table(sweep: Sweep) -> Table:
-    records = [_naming(run) | _figures(run.metrics["dev"]) | run.cost for run in sweep.chosen]
+    records: list[dict[str, Any]] = [_naming(run) | _figures(run.metrics["dev"]) | run.cost for run in sweep.chosen]
     rows = [
         [
             *_texts(record, "method", "grid", "parameters"),
