@@ -207,7 +207,7 @@ def test_the_best_cell_of_the_last_level_is_the_model_s_answer(study):
 
     for folder in (FLAT, DEEP):
         model = load(study.folder / folder / "model")
-        grid, texts = grid_of(model), study.rows["text"][-30:].tolist()
+        grid, texts = grid_of(model), study.rows["text"][720:750].tolist()
         best = [ranked_levels(model, grid, [text])[-1][0] for text in texts]
         assert grid.degrees[best].tolist() == model.predict(texts)[["lat", "lon"]].to_numpy().tolist()
 

@@ -25,7 +25,7 @@ from geovw.sphere import distance_km
 _COLOURS = ListedColormap(colormaps["YlOrRd_r"](np.linspace(0.08, 1, 256)))
 _SHAPE, _N_NUMBERED, _N_NEARBY_CELLS, _OUTLINE = 1.6, 5, 40, "#0050a0"
 _MARK: dict[str, Any] = {"linestyle": "", "markeredgecolor": "white", "markeredgewidth": 0.6, "zorder": MARKS}
-_MARKS = {
+_MARKS: dict[str, dict[str, Any]] = {
     "answer": _MARK | {"marker": "X", "markersize": 7, "markerfacecolor": "black"},
     "true location": _MARK | {"marker": "*", "markersize": 11, "markerfacecolor": _OUTLINE},
 }
@@ -47,10 +47,12 @@ def cell_map(model: Model, document: Sequence[str], truth: np.ndarray | None = N
     """`document` is a text and the model's fields. `truth` is its latitude and longitude."""
     grid, answers = grid_of(model), model.answer([[value] for value in document])[0]
     levels = list(enumerate(ranked_levels(model, grid, document), 1))
+    # Once the winning leaf has been reached, deeper levels only rank losers.
+    levels = levels[: grid.tree.level[levels[-1][1][0]]]
     views = [View.around(_surroundings(grid, cells[0], level), _SHAPE) for level, cells in levels]
     titles = [f"Level {level}: {len(cells):,} cells ranked" for level, cells in levels]
     if len(levels) == 1:
-        points, best = grid.degrees[grid.tree.leaves], grid.degrees[levels[0][1][0]]
+        points, best = grid.degrees[levels[0][1]], grid.degrees[levels[0][1][0]]
         nearby = np.argsort(distance_km(points, np.broadcast_to(best, points.shape)))[:_N_NEARBY_CELLS]
         levels, views = levels * 2, [*views, View.around(points[nearby], _SHAPE)]
         titles = [f"All {len(points):,} cells", "Around the best cell"]
@@ -63,6 +65,7 @@ def cell_map(model: Model, document: Sequence[str], truth: np.ndarray | None = N
         axes = figure.add_subplot(n_rows, 2, number + 1, title=titles[number])
         draw_land(axes, view)
         _draw_cells(axes, view, grid, cells, level, colours)
+        _number_cells(axes, view, grid, cells, np.array(list(marks.values())))
         for west, east, south, north, _ in views[number + 1 : number + 2]:
             x = view.points(np.array([[0, (west + east) / 2]]))[0, 0] - (east - west) / 2
             axes.add_patch(Rectangle((x, south), east - west, north - south, fill=False, color=_OUTLINE, linewidth=0.9))
@@ -89,7 +92,6 @@ def _surroundings(grid: Grid, cell: int, level: int) -> np.ndarray:
 def _draw_cells(axes: Axes, view: View, grid: Grid, cells: np.ndarray, level: int, colours: ScalarMappable) -> None:
     ranks = np.zeros(len(grid.tree.parent), int)
     ranks[cells] = np.arange(1, len(cells) + 1)
-    in_view = cells[view.holds(grid.degrees[cells])]
     if grid.boxes is None:
         leaves = grid.tree.leaves
         leaf_ranks = ranks[grid.ancestors(leaves, level)]
@@ -99,15 +101,24 @@ def _draw_cells(axes: Axes, view: View, grid: Grid, cells: np.ndarray, level: in
         x, y = view.points(grid.degrees[leaves[shown]]).T
         axes.scatter(x, y, c=colours.to_rgba(leaf_ranks[shown]), **look)
     else:
-        look = {"edgecolors": "#8c8c8c", "linewidths": 0.2 if len(in_view) < 500 else 0, "alpha": 0.85, "zorder": DATA}
+        is_crowded = view.holds(grid.degrees[cells]).sum() > 500
+        look = {"edgecolors": "#8c8c8c", "linewidths": 0 if is_crowded else 0.2, "alpha": 0.85, "zorder": DATA}
         for shift in view.shifts:
             shapes = corners(grid.boxes[cells]) + shift
             axes.add_collection(PolyCollection(shapes, facecolors=colours.to_rgba(ranks[cells]), **look), autolim=False)
-    numbered: list[np.ndarray] = []
-    for cell, point in zip(in_view[:_N_NUMBERED], view.points(grid.degrees[in_view]), strict=False):
-        if all(np.abs(point - other).max() > (view.east - view.west) / 25 for other in numbered):
-            halo = [withStroke(linewidth=2, foreground="white")]
-            axes.annotate(
-                str(ranks[cell]), tuple(point), (4, 3), textcoords="offset points", path_effects=halo, zorder=4
-            )
-            numbered.append(point)
+
+
+def _number_cells(axes: Axes, view: View, grid: Grid, cells: np.ndarray, marks: np.ndarray) -> None:
+    """A number steps aside for a dot or a mark, and is left out where it would touch a better one."""
+    ranks = np.flatnonzero(view.holds(grid.degrees[cells]))[:_N_NUMBERED]
+    points, gap = view.points(grid.degrees[cells[ranks]]), (view.east - view.west) / 25
+    if grid.boxes is not None:
+        shift = (points - grid.degrees[cells[ranks], ::-1])[:, None]
+        ends = corners(grid.boxes[cells[ranks]])[:, [0, 2]] + shift
+        points = ends.clip((view.west, view.south), (view.east, view.north)).mean(axis=1)
+    halo = [withStroke(linewidth=2, foreground="white")]
+    look: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "va": "center", "path_effects": halo}
+    for number, point in enumerate(points):
+        if (np.abs(points[:number] - point).max(axis=1) > gap).all():
+            is_covered = grid.boxes is None or (np.abs(view.points(marks) - point).max(axis=1) < gap).any()
+            axes.annotate(str(ranks[number] + 1), tuple(point), (7, 6) if is_covered else (0, 0), **look)

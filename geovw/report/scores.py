@@ -142,7 +142,7 @@ def _sweep_row(record: dict[str, Any], rivals: list[dict[str, Any]]) -> list[Cel
 
 
 def oracle_table(sweep: Sweep) -> Table:
-    records = [
+    records: list[dict[str, Any]] = [
         {"grid": runs[0].grid, "cells": runs[0].cells, "used_by": ", ".join(run.method for run in runs)}
         | {"n_cells": runs[0].metrics["n_cells"]}
         | _figures(oracle(runs[0], sweep.split))
