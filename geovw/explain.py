@@ -11,7 +11,7 @@ from geovw.refine.sites import Region
 
 N_WORDS = 5
 _WORDS_TRIED = 200
-_LEAST_LIFT = 1.5
+_LEAST_LIFT, _LEAST_CONCENTRATION = 1.5, 0.15
 
 
 def explain(locator: Locator, judge: Judge, tokens: Tokens, region: Region, site: np.ndarray) -> list[list[str]]:
@@ -58,9 +58,13 @@ def _favouring(locator: Locator, judge: Judge, tokens: Tokens, document: int, cl
             if len(terms) > _WORDS_TRIED:
                 break
     columns = [[term if its_field == field else "" for its_field, term in terms] for field in range(n_fields)]
-    alone = locator.examine(tokenise(columns, locator.alphabet), locator.everywhere)
+    term_tokens = tokenise(columns, locator.alphabet)
+    alone, bags = locator.examine(term_tokens, locator.everywhere), locator.vocabulary.bags(term_tokens)
     mass = masses(judge.blend, alone.evidence, alone.preference).sum(axis=1)
     nearby = (mass * closeness(alone.xyz_km.transpose(0, 2, 1))).sum(axis=1) + 0.01
+    # A word that is used everywhere still shifts the odds a little, but by chance.
+    known = np.flatnonzero(bags.unknown_share == 0)
+    nearby[known[bags.concentration[bags.start[known]] < _LEAST_CONCENTRATION]] = 0
     spellings = [term for _, term in terms]
     best_first = np.argsort(-nearby, kind="stable")
     return list(dict.fromkeys(spellings[i] for i in best_first if nearby[i] > _LEAST_LIFT * nearby[0]))[:N_WORDS]

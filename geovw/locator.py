@@ -26,6 +26,7 @@ from geovw.refine.sites import Labels, Region, Sites
 from geovw.store import load, save
 
 DOCUMENTS_AT_ONCE = 256
+_LEAST_ALTERNATIVE = 0.001
 
 
 class Judge(NamedTuple):
@@ -136,8 +137,9 @@ class Locator:
     def locate(self, tokens: Tokens, region: Region, judge: Judge, tables: Tables, n_answers: int = 1) -> Answers:
         examined = self.examine(tokens, region)
         mass = masses(judge.blend, examined.evidence, examined.preference)
-        chosen = choose(tables, examined.xyz_km, mass, self.forced_slots(examined, judge.precision), n_answers)
-        return calibrated(examined, *chosen, judge.calibration)
+        forced = self.forced_slots(examined, judge.precision)
+        slots, near, raw_km = choose(tables, examined.xyz_km, mass, forced, n_answers)
+        return calibrated(examined, slots, near, raw_km, judge.calibration)
 
 
 def calibrated(
@@ -153,6 +155,7 @@ def calibrated(
         order = 1 + np.argsort(-near[:, 1:], axis=1, kind="stable")
         site[:, 1:] = np.take_along_axis(site, order, axis=1)
         confidence[:, 1:] = np.take_along_axis(near, order, axis=1) * ((1 - first) / rest)[:, None]
+        site[:, 1:][confidence[:, 1:] < _LEAST_ALTERNATIVE] = -1
     return Answers(site, confidence, calibration.radius_km(raw_km, first), examined.unknown_share)
 
 

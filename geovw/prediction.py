@@ -37,5 +37,10 @@ class Prediction:
         self._total_unknown_share += float(unknown_share.sum())
         columns = {"id": pc.coalesce(batch["id"], numbers)} | as_arrays(answers)
         # A kept `lat` or `country` must not be taken for the answer's.
-        kept = {f"input_{name}" if name in columns else name: batch[KEEP_PREFIX + name] for name in self.keep}
+        kept = {f"input_{name}" if name in columns else name: _kept(batch, name) for name in self.keep}
         return pa.table(columns | kept)
+
+
+def _kept(batch: pa.Table, name: str) -> pa.ChunkedArray:
+    """The text can be kept whatever the input calls its column."""
+    return batch["text"].cast(pa.string()) if name == "text" else batch[KEEP_PREFIX + name]

@@ -32,7 +32,7 @@ class Settings(BaseModel):
     mentions: bool = _setting(True, "Learn from @mentions.")
     bigrams: bool | Auto = _setting("auto", "Add pairs of adjacent words. `auto`: in fields that are usually short.")
     character_grams: bool | Auto = _setting(
-        "auto", "Add each word's character 3- and 4-grams. `auto`: in short fields, and in small corpora."
+        "auto", "Add each word's character 3- and 4-grams. `auto`: in fields that are usually short."
     )
     min_users: Positive = _setting(3, "Where a corpus has users: forget features that fewer users wrote.", le=100)
 

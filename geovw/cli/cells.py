@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from geovw.cli.options import ModelFolder
-from geovw.cli.predict import _one_document
+from geovw.cli.predict import one_document
 from geovw.errors import GeovwError
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def cells(
         raise GeovwError(f"{output}: a map needs --text. The grid alone is exported as .geojson.")
     model, document = load(folder), []
     if text is not None:
-        document = [str(column[0]) for column in model.columns_of(_one_document(text, field or [], model.fields, []))]
+        document = [str(column[0]) for column in model.columns_of(one_document(text, field or [], model.fields, []))]
         if not "".join(document).strip():
             raise GeovwError("--text: it is blank, so no cell can be ranked.")
     content = _grid(model, document) if suffix == ".geojson" else _map(model, document, suffix[1:])

@@ -65,7 +65,7 @@ def predict(
     options = {"top": top, "min_confidence": min_confidence, "within": within, "explain": explain, "threads": cores}
     prediction = Prediction(model, kept, **options)
     if source is None:
-        answers = prediction.over([_one_document(str(text), field or [], model.fields, kept)])
+        answers = prediction.over([one_document(str(text), field or [], model.fields, kept)])
     else:
         answers = with_progress(prediction.over(_documents(source, assignments, model.fields, kept)))
     if output:
@@ -78,22 +78,16 @@ def predict(
 
 
 def _documents(source: Path, assignments: list[str] | None, fields: list[str], kept: list[str]) -> Any:
-    from geovw.corpus import KEEP_PREFIX
     from geovw.corpus.documents import Tally
     from geovw.corpus.read import read_documents
 
-    # The text can be kept whatever its column is called.
-    others = [name for name in kept if name != "text"]
-    tally = Tally()
-    for batch in read_documents(
-        source, corpus_settings(assignments), tally, labelled=False, keep=others, fields=fields
-    ):
-        yield batch.append_column(f"{KEEP_PREFIX}text", batch["text"].cast("string")) if "text" in kept else batch
+    others, tally = [name for name in kept if name != "text"], Tally()
+    yield from read_documents(source, corpus_settings(assignments), tally, labelled=False, keep=others, fields=fields)
     for line in tally.lines():
         print(f"geovw: {line}", file=sys.stderr)
 
 
-def _one_document(text: str, typed_fields: list[str], fields: list[str], kept: list[str]) -> Any:
+def one_document(text: str, typed_fields: list[str], fields: list[str], kept: list[str]) -> Any:
     import pyarrow as pa
 
     from geovw.corpus import KEEP_PREFIX

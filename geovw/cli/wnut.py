@@ -3,7 +3,7 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -34,8 +34,9 @@ def submit(
     if output.exists() and output.samefile(tweets):
         raise GeovwError(f"{output}: this is the input. Name another file for the submission.")
     model, settings = with_graph_from(load(folder), graph or [], corpus_settings(None)), corpus_settings(assignments)
-    answers = with_progress(Prediction(model).over(wnut.read_items(tweets, settings, level.value, fields=model.fields)))
-    n_written = wnut.write_submission(answers, output, level.value, load_cities(settings.cities or GEONAMES))
+    chosen: Literal["tweet", "user"] = "user" if level == "user" else "tweet"
+    answers = with_progress(Prediction(model).over(wnut.read_items(tweets, settings, chosen, fields=model.fields)))
+    n_written = wnut.write_submission(answers, output, chosen, load_cities(settings.cities or GEONAMES))
     print(f"Wrote {n_written:,} answers to {output}.", file=sys.stderr)
 
 

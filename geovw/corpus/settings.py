@@ -114,8 +114,10 @@ class CorpusSettings(BaseModel):
     @classmethod
     def _check_encoding(cls, name: str) -> str:
         try:
+            # Codecs such as hex and idna have names too, but cannot read a file.
+            b"text".decode(name, "replace")
             return codecs.lookup(name).name
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise ValueError(f"{name!r} is not an encoding; try utf-8, cp1252 or utf-16") from None
 
     @field_validator("box")

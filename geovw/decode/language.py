@@ -26,7 +26,7 @@ class LanguageModels(NamedTuple):
 
 
 @kernel
-def score_cells(models: LanguageModels, bags: Bags, document: int, scores: np.ndarray) -> float:
+def score_cells(models: LanguageModels, bags: Bags, document: int, scores: np.ndarray) -> np.float32:
     """Set each node's log likelihood plus log prior, up to a constant, and return the document's length.
 
     Minimising KL divergence over the document's words is the same sum, with the document's counts smoothed too.

@@ -50,7 +50,7 @@ class Census:
 
 
 @kernel
-def _slot(slots: np.ndarray, keys: np.ndarray, key: np.uint64) -> int:
+def _slot(slots: np.ndarray, keys: np.ndarray, key: np.uint64) -> np.int64:
     slot = np.int64(key >> np.uint64(8)) & (len(slots) - 1)
     while slots[slot] >= 0 and keys[slots[slot]] != key:
         slot = (slot + 1) & (len(slots) - 1)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.compiled import chain, kernel, mix, table_size
-from geovw.features.tokens import AFTER_STOP, HASHTAG, MENTION, PLAIN, UNSPACED, Tokens
+from geovw.features.keys import Keys, find
+from geovw.features.tokens import AFTER_STOP, HASHTAG, MENTION, PLAIN, SECRET, UNSPACED, Tokens
 
 # OTHER_WORD is a number, a symbol or a very short word. PAIR is two adjacent characters of an unspaced script.
 WORD, OTHER_WORD, TAG, USER, PAIR, BIGRAM, CHARACTER_GRAM = range(7)
@@ -51,6 +52,30 @@ def feature_key(content: np.uint64, kind: int, field: int) -> np.uint64:
 
 
 @kernel
+def word_kind(flags: np.uint8) -> int:
+    return USER if flags & MENTION else WORD if flags & PLAIN else OTHER_WORD
+
+
+def keeping_secrets(tokens: Tokens, shared: Keys) -> Tokens:
+    """Tokens in which only the `shared` words yield character n-grams.
+
+    Each n-gram of one user's own word may be common, yet together they would spell it, and lead to that user.
+    """
+    return tokens._replace(flags=_secrets_marked(tokens, shared))
+
+
+@kernel
+def _secrets_marked(tokens: Tokens, shared: Keys) -> np.ndarray:
+    flags = tokens.flags.copy()
+    for document in range(len(tokens.start)):
+        for field in range(tokens.start.shape[1]):
+            for token in range(tokens.start[document, field], tokens.stop[document, field]):
+                if find(shared, feature_key(tokens.word_hash[tokens.word[token]], word_kind(flags[token]), field)) < 0:
+                    flags[token] |= SECRET
+    return flags
+
+
+@kernel
 def word_keys(tokens: Tokens) -> np.ndarray:
     """The key that each token has as a word of the text."""
     keys = np.empty(len(tokens.word), np.uint64)
@@ -66,14 +91,13 @@ def _occurrences(tokens: Tokens, recipe: Recipe, document: int, out: np.ndarray)
     start, stop, _, word, flags, word_hash, letter_start, letters = tokens
     n = 0
     for field in range(start.shape[1]):
-        previous, previous_flags = np.uint64(0), MENTION
+        previous, previous_flags = np.uint64(0), np.int64(MENTION)
         bigrams, character_grams = recipe.bigrams[field], recipe.character_grams[field]
         for token in range(start[document, field], stop[document, field]):
             flag, content = np.int64(flags[token]), word_hash[word[token]]
             if not (recipe.mentions if flag & MENTION else recipe.words or field > 0):
                 continue
-            kind = USER if flag & MENTION else WORD if flag & PLAIN else OTHER_WORD
-            out[n] = feature_key(content, kind, field)
+            out[n] = feature_key(content, word_kind(flags[token]), field)
             n += 1
             paired = flag & previous_flags & UNSPACED
             if flag & HASHTAG:
@@ -83,7 +107,7 @@ def _occurrences(tokens: Tokens, recipe: Recipe, document: int, out: np.ndarray)
                 out[n] = feature_key(chain(previous, content), PAIR if paired else BIGRAM, field)
                 n += 1
             previous, previous_flags = content, flag
-            if character_grams and flag & (PLAIN | HASHTAG | MENTION):
+            if character_grams and flag & (PLAIN | HASHTAG | MENTION) and not flag & SECRET:
                 # Three and four characters at a time, with a blank at each end of the word.
                 first, last = letter_start[word[token]], letter_start[word[token] + 1]
                 back3, back2, back1 = np.uint64(0), _WORD_EDGE, np.uint64(letters[first])

@@ -27,7 +27,8 @@ from geovw.features.alphabet import (
 
 # A token's flags. AFTER_STOP: punctuation or a line break stands before it, so no bigram or name reaches across.
 # PLAIN: three or more letters and nothing else, which is the paper's notion of a word.
-CAPITALISED, ALL_CAPITALS, AFTER_STOP, UNSPACED, HASHTAG, MENTION, PLAIN = (1 << bit for bit in range(7))
+# SECRET: too few users wrote the word for its spelling to be learned. Only training sets it.
+CAPITALISED, ALL_CAPITALS, AFTER_STOP, UNSPACED, HASHTAG, MENTION, PLAIN, SECRET = (1 << bit for bit in range(8))
 MAX_WORD_LETTERS = 64
 
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
@@ -70,7 +71,7 @@ def tokenise(columns: Sequence[Sequence[str | None]], alphabet: Alphabet) -> Tok
 
 
 @kernel
-def _character(data: np.ndarray, at: int) -> tuple[int, int]:
+def _character(data: np.ndarray, at: int) -> tuple[np.int64, int]:
     """The code point at a byte of valid UTF-8, and its length in bytes."""
     first = np.int64(data[at])
     if first < 0x80:

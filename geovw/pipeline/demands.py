@@ -44,6 +44,7 @@ def memory_mb(job: Job, attempt: int) -> int:
 
 
 def runtime_minutes(job: Job, attempt: int) -> int:
+    seconds: float
     if job.step["stage"] == "fit":
         seconds = job.settings.passes * sum(
             shard["n_entries"] * shard["n_classes"] * _SECONDS_PER_UPDATE + 2 ** shard["bits"] * _SECONDS_PER_WEIGHT

@@ -16,7 +16,7 @@ from geovw.threads import in_threads
 if TYPE_CHECKING:
     from geovw.corpus.parts import Corpus
     from geovw.features.tokens import Tokens
-    from geovw.features.vocabulary import Vocabulary
+    from geovw.features.vocabulary import Bags, Vocabulary
 
 STEP_FILE = "step.json"
 
@@ -104,6 +104,15 @@ class Job:
 
         degrees = self.degrees(self.rows("train"))
         return degrees.round(PRIVATE_DECIMALS) if self.has_users else degrees
+
+    def training_bags(self) -> "Callable[[Tokens], Bags]":
+        """What may be learned from training documents' tokens."""
+        from geovw.features.extract import keeping_secrets
+
+        vocabulary = self.vocabulary
+        if self.has_users:
+            return lambda tokens: vocabulary.bags(keeping_secrets(tokens, vocabulary.keys))
+        return vocabulary.bags
 
     def each_part(self, rows: np.ndarray, work: "Callable[[Tokens], Result]") -> Iterator[tuple[slice, Result]]:
         """Apply `work` to the tokens of some ascending rows, a part at a time, with each part's slice of `rows`."""

@@ -80,7 +80,7 @@ class Plan:
         if "neighbours" in settings.evidence:
             needs["similarity"] = _step(name, "similarity", {}, features)
         entry = self.study.corpora[name]
-        about = {"folder": configuration.folder, "preset": configuration.preset, "cities": entry.cities}
+        about: dict[str, Any] = {"folder": configuration.folder, "preset": configuration.preset, "cities": entry.cities}
         files = _existing([settings.geonames, entry.cities])
         everything = settings.model_dump(mode="json")
         return _step(name, "result", everything, needs | {"grid": grid}, files=files, **about)[0]
@@ -101,8 +101,9 @@ class Plan:
                 n_jobs = _WIKI_READ_JOBS if source.startswith("wikipedia:") else 1
                 reads += _step(name, "read", entry.reading(), download, n_jobs, **reading)
                 n_bytes += _REMOTE_BYTES
-            preparing = {"hold_out_test": entry.hold_out_test, "files": _existing([*entry.labels, entry.cities])}
-            self._corpora[name] = _step(name, "corpus", entry.reading(), {"read": reads}, **preparing), n_bytes
+            files, needs = _existing([*entry.labels, entry.cities]), {"read": reads}
+            corpus = _step(name, "corpus", entry.reading(), needs, hold_out_test=entry.hold_out_test, files=files)
+            self._corpora[name] = corpus, n_bytes
         return self._corpora[name]
 
     def _grid(self, name: str, settings: Settings) -> list[str]:

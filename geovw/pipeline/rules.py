@@ -30,7 +30,7 @@ def locked(folder: Path) -> AcquireReturnProxy:
 _lock_for_good = cache(locked)
 
 
-def _or_exit(action: Callable[[], Any]) -> Any:
+def or_exit(action: Callable[[], Any]) -> Any:
     """Snakemake would bury a user's mistake in a traceback, even a SystemExit. No job has started yet."""
     try:
         return action()
@@ -42,10 +42,10 @@ def _or_exit(action: Callable[[], Any]) -> Any:
 class Rules:
     def __init__(self, config: dict[str, Any], workflow: Any) -> None:
         on_this_machine = workflow.local_exec and workflow.is_main_process
-        self.study: Study = _or_exit(lambda: Study(config, on_this_machine=on_this_machine))
+        self.study: Study = or_exit(lambda: Study(config, on_this_machine=on_this_machine))
         self.plan, self._results = Plan(self.study), dict[str, str]()
         if workflow.is_main_process and not workflow.dryrun:
-            _or_exit(lambda: _lock_for_good(Path.cwd()))
+            or_exit(lambda: _lock_for_good(Path.cwd()))
         if on_this_machine and "mem_mb" not in workflow.global_resources:
             # So that jobs which fit one at a time do not run at once.
             workflow.register_resource("mem_mb", self.study.max_memory_mb)
@@ -56,9 +56,9 @@ class Rules:
     def job_folder(self, wildcards: Any, rule: str) -> str:
         if "digest" in wildcards.keys():  # noqa: SIM118 (wildcards are a list of values with names)
             return f"work/{wildcards.corpus}/{rule}/{wildcards.digest}/{wildcards.number}"
-        configuration = _or_exit(lambda: self.study.find(**dict(wildcards.items())))
+        configuration = or_exit(lambda: self.study.find(**dict(wildcards.items())))
         if configuration.folder not in self._results:
-            self._results[configuration.folder] = _or_exit(lambda: self.plan.result(configuration))
+            self._results[configuration.folder] = or_exit(lambda: self.plan.result(configuration))
         return self._results[configuration.folder]
 
     def of(self, stage: str) -> "Stage":

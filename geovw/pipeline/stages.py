@@ -1,5 +1,6 @@
 """Each stage's job, which fills the folder `out`. Imports wait until they are needed, as most jobs are brief."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,6 @@ from geovw.threads import in_threads
 
 # Where the usual document of a field has fewer words than this, whole words are too few to go on.
 SHORT_FIELD_TOKENS = 20
-# In a corpus with fewer words than this, most spellings are too rare to learn from whole.
-SMALL_CORPUS_TOKENS = 1_000_000
 _LEAST_FEATURES = 32
 _SIMILARITY_BUDGET, _LEAST_SIMILARITY_FEATURES = 3_000_000, 48
 
@@ -59,7 +58,9 @@ def tokens(job: Job, out: Path) -> None:
 
 def vocabulary(job: Job, out: Path) -> None:
     from geovw.features.census import Census
-    from geovw.features.extract import Recipe, extract
+    from geovw.features.extract import Hashed, Recipe, extract, keeping_secrets
+    from geovw.features.keys import index_keys
+    from geovw.features.tokens import Tokens
     from geovw.features.vocabulary import Vocabulary
     from geovw.sphere import to_vectors
 
@@ -68,17 +69,26 @@ def vocabulary(job: Job, out: Path) -> None:
     short = np.array(
         [np.median(field[field > 0]) < SHORT_FIELD_TOKENS if field.any() else False for field in lengths.T]
     )
-    sparse = short | (lengths.sum() < SMALL_CORPUS_TOKENS)
     bigrams, grams = (
-        auto if choice == "auto" else np.full(len(auto), choice)
-        for choice, auto in ((settings.bigrams, short), (settings.character_grams, sparse))
+        short if choice == "auto" else np.full(len(short), choice)
+        for choice in (settings.bigrams, settings.character_grams)
     )
     recipe = Recipe(bigrams, grams, settings.words, settings.mentions)
     vectors, users = to_vectors(job.training_degrees()), job.users(rows).copy()
-    census = Census(settings.min_users if job.has_users else 1)
-    for own, hashed in job.each_part(rows, lambda tokens: extract(tokens, recipe)):
-        census.add(hashed, vectors[own], users[own])
-    keys, sums = census.result()
+    min_users = settings.min_users if job.has_users else 1
+
+    def count(features: Callable[[Tokens], Hashed]) -> tuple[np.ndarray, np.ndarray]:
+        census = Census(min_users)
+        for own, hashed in job.each_part(rows, features):
+            census.add(hashed, vectors[own], users[own])
+        return census.result()
+
+    if min_users > 1 and grams.any():
+        whole_words = recipe._replace(character_grams=np.zeros_like(grams))
+        shared = index_keys(count(lambda tokens: extract(tokens, whole_words))[0])
+        keys, sums = count(lambda tokens: extract(keeping_secrets(tokens, shared), recipe))
+    else:
+        keys, sums = count(lambda tokens: extract(tokens, recipe))
     if not len(keys):
         raise GeovwError(
             f"No word is shared by {settings.min_users} users of the training documents, so nothing can be learned "
@@ -106,8 +116,8 @@ def _write_vectors(job: Job, scheme: str, max_features: int, lead_weight: float,
 
     # A person's posts begin anywhere.
     weighting = Weighting(WEIGHTINGS.index(scheme), max_features, 0.0 if job.has_users else lead_weight)
-    vocabulary = job.vocabulary
-    parts = job.each_part(job.rows("train"), lambda tokens: weigh(vocabulary.bags(tokens), weighting))
+    bags = job.training_bags()
+    parts = job.each_part(job.rows("train"), lambda tokens: weigh(bags(tokens), weighting))
     save(out, "vectors", stack(part for _, part in parts))
     save(out, "weighting", weighting)
 
@@ -144,7 +154,7 @@ def counts(job: Job, out: Path) -> None:
 
     (tree, layout), rows = job.grid, job.rows("train")
     users = job.users(rows) if job.settings.frequency == "user" else None
-    parts = job.each_part(rows, job.vocabulary.bags)
+    parts = job.each_part(rows, job.training_bags())
     save(out, "counts", count_words(parts, layout.leaf, users, job.vocabulary.size, len(tree.parent)))
 
 

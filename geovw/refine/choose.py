@@ -58,7 +58,7 @@ def tabulate(scales_km: np.ndarray, aim: str, median_km: float) -> Tables:
 
 @kernel
 def _bin(squared_km: np.float32) -> int:
-    return min(max((np.float32(squared_km).view(np.int32) >> _DROPPED_BITS) - _FIRST_BIN, 0), _N_BINS - 1)
+    return min(max((int(np.float32(squared_km).view(np.int32)) >> _DROPPED_BITS) - _FIRST_BIN, 0), _N_BINS - 1)
 
 
 @kernel
@@ -80,7 +80,7 @@ def _squared(xyz_km: np.ndarray, a: int, b: int) -> np.float32:
 
 
 @kernel
-def _expected(table: np.ndarray, xyz_km: np.ndarray, mass: np.ndarray, slots: np.ndarray, answer: int) -> float:
+def _expected(table: np.ndarray, xyz_km: np.ndarray, mass: np.ndarray, slots: np.ndarray, answer: int) -> np.float32:
     total = np.float32(0)
     for slot in slots:
         apart = _bin(_squared(xyz_km, answer, slot))
@@ -112,7 +112,7 @@ def choose(tables: Tables, xyz_km: np.ndarray, mass: np.ndarray, forced: np.ndar
                     n_heavy += 1
             if n_heavy == 0:
                 break
-            slots, answer, least_loss = heavy[:n_heavy], forced[document] if rank == 0 else -1, np.inf
+            slots, answer, least_loss = heavy[:n_heavy], forced[document] if rank == 0 else -1, np.float32(np.inf)
             if answer < 0:
                 for slot in tried[: best(left, n_slots, min(_ANSWERS_TRIED, n_heavy), tried)]:
                     loss = _expected(tables.loss, xyz, its_mass, slots, slot)

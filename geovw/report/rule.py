@@ -8,7 +8,7 @@ from geovw.errors import GeovwError
 from geovw.files import digest, write_json
 from geovw.pipeline.job import Job
 from geovw.pipeline.plan import code_digest
-from geovw.pipeline.rules import Rules, _or_exit
+from geovw.pipeline.rules import Rules, or_exit
 
 PAGE = Path("results/report.html")
 # No corpus has a dot in its name, so none can claim this folder.
@@ -28,7 +28,7 @@ class Report:
     def _jobs(self) -> dict[str, str]:
         """Each result's folder, and the job that makes it."""
         configurations = self._rules.study.configurations
-        return _or_exit(lambda: {folder: self._rules.plan.result(each) for folder, each in configurations.items()})
+        return or_exit(lambda: {folder: self._rules.plan.result(each) for folder, each in configurations.items()})
 
     @cached_property
     def _work(self) -> list[Path]:
@@ -51,7 +51,7 @@ class Report:
     def request(self, _wildcards: Any) -> str:
         """A file that tells the job the study. Its name changes with anything that would change the report."""
         request = {"config": self._rules.study.entries.model_dump(mode="json"), "jobs": self._jobs}
-        answers = [(path.stat().st_size, path.stat().st_mtime_ns) for path in _or_exit(self._answer_files)]
+        answers = [(path.stat().st_size, path.stat().st_mtime_ns) for path in or_exit(self._answer_files)]
         templates = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.html"))]
         # The order of corpora and experiments is the order of the page, and a digest sorts keys.
         path = Path(f"work/report.requests/{digest([repr(request), answers, templates, code_digest()])}.json")

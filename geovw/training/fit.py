@@ -63,7 +63,7 @@ def fit_batch(shards: Path, tree: Tree, layout: Layout, rows: Rows, settings: Se
     return Fitted(
         np.array([shard["parent"] for shard in listed], np.int32),
         np.array([shard["n_features"] for shard in listed], np.int64),
-        *map(np.concatenate, (features, biases, weights)),
+        *(np.concatenate(arrays) for arrays in (features, biases, weights)),
     )
 
 

@@ -76,9 +76,7 @@ def _read(path: Path, asked: Upload, keep: list[str], fields: list[str], limits:
 def _written(model: Model, batches: list[pa.Table], keep: list[str], options: Options, output: Output) -> bytes:
     # One thread leaves the other cores to single texts, which someone is waiting for.
     prediction = Prediction(model, keep, threads=1, **options.for_model())
-    answers = prediction.over(
-        batch.append_column(f"{KEEP_PREFIX}text", batch["text"].cast("string")) for batch in batches
-    )
+    answers = prediction.over(batches)
     if output == "json":
         rows = [record for batch in answers for record in records(batch)]
         note = prediction.unfamiliarity()
