@@ -1,0 +1,40 @@
+# Every target sets up what it needs in .venv. All paths are relative, so the checkout's own may hold spaces.
+
+PYTHON ?= python3
+VENV_PYTHON := .venv/bin/python
+INSTALL := $(VENV_PYTHON) -m pip install --quiet --disable-pip-version-check
+TOO_OLD := geovw needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12
+
+.PHONY: run test lint pins
+
+run: .venv/installed
+	$(VENV_PYTHON) -m snakemake --cores all
+
+test: .venv/installed-dev
+	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadfile
+
+# snakefmt looks for shfmt on the PATH.
+lint: .venv/installed-dev
+	$(VENV_PYTHON) -m ruff check
+	$(VENV_PYTHON) -m ruff format --check
+	$(VENV_PYTHON) -m mypy
+	PATH="$$PWD/.venv/bin:$$PATH" $(VENV_PYTHON) -m snakefmt --check Snakefile workflow
+
+# Run this after changing the dependencies in pyproject.toml. Pins that still fit are kept.
+PIN := $(VENV_PYTHON) -m uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make pins"
+pins: .venv/installed-dev
+	$(PIN) --output-file envs/requirements.txt
+	$(PIN) --output-file envs/requirements-dev.txt --extra dev --constraint envs/requirements.txt
+
+.venv/installed: envs/requirements.txt pyproject.toml | .venv/bin/pip
+	$(INSTALL) --requirement envs/requirements.txt --editable .
+	touch $@
+
+.venv/installed-dev: envs/requirements-dev.txt .venv/installed
+	$(INSTALL) --requirement envs/requirements-dev.txt
+	touch $@
+
+.venv/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "$(TOO_OLD)")'
+	$(PYTHON) -m venv .venv
