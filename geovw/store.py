@@ -9,7 +9,6 @@ import hashlib
 import json
 import mmap
 import re
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,10 +16,23 @@ from typing import Any, TypeVar
 import numpy as np
 
 from geovw.errors import GeovwError
-from geovw.files import cache_folder, read_json, whole, write_json
+from geovw.files import (
+    DRAFT_PREFIX,
+    cache_folder,
+    damage,
+    file_sizes,
+    in_turn,
+    link_or_copy,
+    read_json,
+    remove,
+    remove_drafts,
+    whole,
+    write_json,
+)
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
+_ABOUT_FILE = "ABOUT.txt"
 _ABOUT = """A geovw model. Use it with `geovw predict` or `geovw.load`, and copy or move the folder whole.
 Its place names and town points come from GeoNames (geonames.org), under CC BY 4.0.
 """
@@ -72,35 +84,64 @@ def is_model(folder: Path) -> bool:
 
 def check_replaceable(folder: Path) -> None:
     """Refuse to write a model where it would destroy or litter something else."""
-    if not folder.exists() or is_model(folder):
-        return
-    if not folder.is_dir() or any(not _is_ours(path) for path in folder.iterdir()):
+    if folder.exists() and not is_model(folder) and not (folder.is_dir() and _holds_only_remains(folder)):
         raise GeovwError(f"{folder}: it exists and is not a geovw model, so it will not be overwritten.")
 
 
-def _is_ours(path: Path) -> bool:
-    return path.name.startswith(".draft-") or bool(_ARRAYS_FOLDER.fullmatch(path.name))
+def _holds_only_remains(folder: Path) -> bool:
+    """Whether a folder is empty, or holds nothing but a model that is unfinished or has a damaged manifest."""
+    names = {path.name for path in folder.iterdir()}
+    # Other programs too write a `model.json`.
+    if any(map(_ARRAYS_FOLDER.fullmatch, names)):
+        names -= {MANIFEST, _ABOUT_FILE}
+    return all(map(_is_ours, names))
 
 
-def publish(arrays: Path, manifest: dict[str, Any], folder: Path) -> None:
-    """Move a finished folder of parts into the model folder, and make it the current model."""
+def _is_ours(name: str) -> bool:
+    return name.startswith(DRAFT_PREFIX) or bool(_ARRAYS_FOLDER.fullmatch(name))
+
+
+def publish(arrays: Path, manifest: dict[str, Any], folder: Path, *, keep: bool = False) -> None:
+    """Make a finished folder of parts the model folder's current model, and delete it unless asked to `keep` it."""
     check_replaceable(folder)
-    files = sorted(arrays.iterdir())
+    sizes = file_sizes(arrays)
     content = hashlib.sha256(json.dumps(manifest["settings"], sort_keys=True).encode())
-    for path in files:
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+    for name in sizes:
+        with (arrays / name).open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             content.update(data)
     model_id = content.hexdigest()[:16]
-    sizes = {path.name: path.stat().st_size for path in files}
-    with whole(folder / f"arrays-{model_id}") as draft:
-        shutil.move(arrays, draft)
     identity = {"format": "geovw", "format_version": FORMAT_VERSION, "id": model_id, "file_bytes": sizes}
-    write_json(folder / MANIFEST, manifest | identity)
-    with whole(folder / "ABOUT.txt") as draft:
-        draft.write_text(_ABOUT)
-    for path in folder.iterdir():
-        if _is_ours(path) and path.is_dir() and path.name != f"arrays-{model_id}":
-            shutil.rmtree(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    # A second writer would take this one's parts for leftovers.
+    with in_turn(folder):
+        _remove_leftovers(folder)
+        try:
+            # File by file, as the same model may be there already, in use. Links cost nothing, and are safe because
+            # no file of a model is ever changed in place.
+            for name in sizes:
+                with whole(folder / f"arrays-{model_id}" / name) as draft:
+                    link_or_copy(arrays / name, draft)
+            write_json(folder / MANIFEST, manifest | identity)
+        finally:
+            _remove_leftovers(folder)
+        with whole(folder / _ABOUT_FILE) as draft:
+            draft.write_text(_ABOUT)
+    if not keep:
+        remove(arrays)
+
+
+def _remove_leftovers(folder: Path) -> None:
+    """Delete drafts, and the parts of every model but the current one."""
+    current = f"arrays-{read_json(folder / MANIFEST)['id']}" if is_model(folder) else None
+    if current is None:
+        # Without its parts, a damaged manifest would look like somebody else's file.
+        remove(folder / MANIFEST)
+        remove(folder / _ABOUT_FILE)
+    for path in list(folder.iterdir()):
+        if path.name == current:
+            remove_drafts(path)
+        elif _is_ours(path.name):
+            remove(path)
 
 
 def open_model(folder: Path) -> tuple[dict[str, Any], Path]:
@@ -112,9 +153,6 @@ def open_model(folder: Path) -> tuple[dict[str, Any], Path]:
     if manifest["format_version"] > FORMAT_VERSION:
         raise GeovwError(f"{folder}: the model's format ({manifest['format_version']}) is newer. Upgrade geovw.")
     arrays = folder / f"arrays-{manifest['id']}"
-    for name, expected in manifest["file_bytes"].items():
-        path = arrays / name
-        found = path.stat().st_size if path.exists() else 0
-        if found != expected:
-            raise GeovwError(f"{path}: {found:,} bytes where the model needs {expected:,}. Copy or train it again.")
+    if found := damage(arrays, manifest["file_bytes"]):
+        raise GeovwError(f"{found} Copy or train the model again.")
     return manifest, arrays

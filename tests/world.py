@@ -81,3 +81,17 @@ def run_here(folder, corpus, preset, **settings):
     finally:
         os.chdir(before)
     return folder / result
+
+
+def training(corpus, output, *more):
+    """The arguments of a `geovw train` that makes the same model as the `model` fixture."""
+    return ["train", corpus, "-o", output, "--set", "hold_out_test=true", *more]
+
+
+def drafts(folder):
+    return list(folder.rglob(".draft-*"))
+
+
+def jobs_in(folder):
+    """The outputs of finished jobs, as the workflow names them."""
+    return [output.relative_to(folder) for output in folder.glob("work/*/*/*/[0-9]*")]

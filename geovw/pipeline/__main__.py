@@ -8,17 +8,26 @@ from pathlib import Path
 
 from geovw.corpus.no_pandas import do_without_pandas
 from geovw.errors import reported_briefly
-from geovw.files import read_json, remove, whole, write_json
+from geovw.files import in_turn, read_json, remove_drafts, whole, write_json
 from geovw.pipeline import stages
 from geovw.pipeline.job import Job
+from geovw.pipeline.seal import check_inputs, seal
 
 COST_FILE = ".cost.json"
 
 
 def run(job: Job) -> None:
+    # The same job of an earlier run may still be at work, if Snakemake alone was killed.
+    with in_turn(job.output.with_name(f".lock-{job.number}")):
+        remove_drafts(job.output.parent, job.output.name)
+        if "folder" in job.step:
+            remove_drafts(Path(job.step["folder"]))
+        check_inputs(job)
+        _make(job)
+
+
+def _make(job: Job) -> None:
     started, stage = time.perf_counter(), job.step["stage"]
-    for abandoned in job.output.parent.glob(f".draft-*-{job.number}"):
-        remove(abandoned)
     with whole(job.output) as draft:
         draft.mkdir()
         if stage == "result":
@@ -33,6 +42,7 @@ def run(job: Job) -> None:
         for folder in job.inputs:
             costs |= read_json(folder / COST_FILE)
         write_json(draft / COST_FILE, costs)
+        seal(draft)
     if stage == "result":
         write_json(Path(job.step["folder"], "cost.json"), costs)
 

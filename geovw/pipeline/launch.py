@@ -1,5 +1,6 @@
 """Starting Snakemake on geovw's own workflow, from a checkout or an installed package."""
 
+import errno
 import os
 import re
 import signal
@@ -9,10 +10,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import platformdirs
+
 from geovw.errors import PREFIX, GeovwError
-from geovw.files import cache_folder
+from geovw.files import cache_folder, is_full, is_writable
 
 LOG_FILE = "snakemake.log"
+_NO_SPACE = os.strerror(errno.ENOSPC)
 _STEPS_DONE = re.compile(r"(\d+) of (\d+) steps")
 _STARTED = re.compile(r"(?:local)?rule (\w+):")
 
@@ -26,9 +30,9 @@ def bundled(name: str) -> Path:
 def snakemake(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """The command, and its environment, in which Snakemake's own cache goes wherever geovw's can."""
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(bundled("Snakefile")), *arguments]
-    home_is_writable = os.access(os.environ.get("XDG_CACHE_HOME") or Path.home(), os.W_OK)
-    cache = {} if home_is_writable else {"XDG_CACHE_HOME": str(cache_folder()), "GEOVW_CACHE": str(cache_folder())}
-    return command, {**os.environ, **cache}
+    if is_writable(platformdirs.user_cache_path("snakemake")):
+        return command, dict(os.environ)
+    return command, os.environ | dict.fromkeys(("XDG_CACHE_HOME", "MPLCONFIGDIR", "GEOVW_CACHE"), str(cache_folder()))
 
 
 def run_with_progress(arguments: Sequence[str], folder: Path, *, quiet: bool) -> None:
@@ -58,9 +62,22 @@ def run_with_progress(arguments: Sequence[str], folder: Path, *, quiet: bool) ->
             process.send_signal(signal.SIGINT)
             raise
     if process.returncode:
+        message = _explanation(lines, folder)
         with suppress(OSError):  # A full disk may be the very cause.
             (folder / LOG_FILE).write_text("".join(lines), "utf-8")
-        raise GeovwError(_first_message(lines) or _last_words(lines, folder))
+        raise GeovwError(message)
+
+
+def _explanation(lines: list[str], folder: Path) -> str:
+    message = _first_message(lines)
+    # VW aborts when the disk fills, and leaves its files there.
+    if message is None and (is_full(folder) or any(_NO_SPACE in line for line in lines)):
+        message = f"{folder}: {_NO_SPACE}."
+    if message is None:
+        return f"A job of the workflow failed or was killed. Its log is {folder / LOG_FILE}; finished steps are kept."
+    # Jobs name their files from the folder that they run in.
+    message = f"{folder}/{message}" if message.startswith(("work/", "results/")) else message
+    return f"{message} Free some, or use --workdir; finished steps are kept." if _NO_SPACE in message else message
 
 
 def _first_message(lines: list[str]) -> str | None:
@@ -70,9 +87,3 @@ def _first_message(lines: list[str]) -> str | None:
             end = next((at for at in range(number + 1, len(lines)) if not lines[at].startswith("  ")), len(lines))
             return "".join(lines[number:end]).removeprefix(PREFIX).strip()
     return None
-
-
-def _last_words(lines: list[str], folder: Path) -> str:
-    if any("No space left on device" in line for line in lines):
-        return f"{folder}: No space left on device. Free some, or use --workdir; finished steps are kept."
-    return f"A job of the workflow failed or was killed. Its log is {folder / LOG_FILE}; finished steps are kept."

@@ -1,5 +1,6 @@
 """Training one model: a study of one configuration, run by the same rules as any other."""
 
+import filecmp
 import os
 import shutil
 import sys
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from geovw.corpus.download import is_remote
 from geovw.corpus.frames import write_frame
 from geovw.errors import GeovwError, did_you_mean
-from geovw.files import link_or_copy, read_json, remove, whole, write_json
+from geovw.files import DRAFT_PREFIX, discard, read_json, remove_drafts, whole, write_json
 from geovw.metrics import in_words
 from geovw.pipeline.launch import run_with_progress
 from geovw.pipeline.plan import BUILT_IN, expand
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 Source = str | os.PathLike[str]
 
 _CONFIG_FILE = "geovw-train.json"
+_FRAME_FILE = "documents.parquet"
 _STUDY_KEYS = ("batches", "max_memory_mb")
 _CORPUS_KEYS = set(CorpusEntry.model_fields) - {"source", "fields", "predictions", "map_text"}
 
@@ -80,32 +82,60 @@ def train_model(
     folder = (workdir or output.with_name(f"{output.name}.work")).resolve()
     is_frame = hasattr(corpus, "to_parquet")
     sources = [] if is_frame else [corpus] if isinstance(corpus, str | os.PathLike) else corpus
-    config = _config([str(folder / "documents.parquet")] if is_frame else _absolute(sources), preset, settings)
+    config = _config([str(folder / _FRAME_FILE)] if is_frame else _absolute(sources), preset, settings)
     ((result, configuration),) = Study(config).configurations.items()
     if configuration.settings.keep_vw:
         _vw_folder(output)
-    if folder.exists() and not (folder / _CONFIG_FILE).exists() and any(p.name != LOCK_FILE for p in folder.iterdir()):
-        raise GeovwError(f"{folder}: it holds files that are not geovw's. Name an empty folder with --workdir.")
+    _check_workdir(folder, output)
     folder.mkdir(parents=True, exist_ok=True)
     # Snakemake works in a subfolder under its own lock. This one also covers what happens before and after.
     with locked(folder):
+        remove_drafts(folder)
         write_json(folder / _CONFIG_FILE, config)
         if is_frame:
-            write_frame(corpus, folder / "documents.parquet")
+            _write_if_changed(corpus, folder / _FRAME_FILE)
         (run := folder / "run").mkdir(exist_ok=True)
-        arguments = [
-            f"{result}/metrics.json",
-            "--configfile",
-            f"../{_CONFIG_FILE}",
-            "--cores",
-            str(cores or available_cores()),
-        ]
+        _discard_if_damaged(run / result)
+        arguments = [f"{result}/metrics.json", "--configfile", f"../{_CONFIG_FILE}"]
+        # SNAKEMAKE_PROFILE may name a cluster, which is for studies.
+        arguments += ["--profile", "none", "--cores", str(cores or available_cores())]
         run_with_progress(arguments, run, quiet=quiet)
         _deliver(run / result, output)
         if not quiet:
             _summarise(run, result, output)
         if workdir is None:
+            # The config goes last, as it marks the folder as ours.
+            discard(run)
+            (folder / _FRAME_FILE).unlink(missing_ok=True)
             shutil.rmtree(folder)
+
+
+def _check_workdir(folder: Path, output: Path) -> None:
+    if folder.is_relative_to(output) or output.is_relative_to(folder / "run"):
+        raise GeovwError(f"{folder}: the work and the model need separate folders. Name another with --workdir.")
+    if not folder.exists() or (folder / _CONFIG_FILE).exists():
+        return
+    if any(path.name != LOCK_FILE and not path.name.startswith(DRAFT_PREFIX) for path in folder.iterdir()):
+        raise GeovwError(f"{folder}: it holds files that are not geovw's. Name an empty folder with --workdir.")
+
+
+def _write_if_changed(frame: "pd.DataFrame", target: Path) -> None:
+    """A file with a new date would make Snakemake repeat every job."""
+    fresh = target.with_name(f"{DRAFT_PREFIX}new-{target.name}")
+    write_frame(frame, fresh)
+    if target.exists() and filecmp.cmp(fresh, target, shallow=False):
+        fresh.unlink()
+    else:
+        fresh.replace(target)
+
+
+def _discard_if_damaged(result: Path) -> None:
+    """Snakemake looks only at whether files exist, and a delivered model shares its files with this one."""
+    try:
+        open_model(result / "model")
+    except GeovwError:
+        discard(result)
+        remove_drafts(result.parent)
 
 
 def _absolute(names: Sequence[Any]) -> list[str]:
@@ -136,11 +166,7 @@ def _config(sources: list[str], preset: str, settings: dict[str, Any]) -> dict[s
 
 def _deliver(result: Path, output: Path) -> None:
     manifest, arrays = open_model(result / "model")
-    copy = arrays.with_name(".draft-delivery")
-    remove(copy)
-    # Links cost nothing and leave the work folder complete. No file of a model is ever changed in place.
-    shutil.copytree(arrays, copy, copy_function=link_or_copy)
-    publish(copy, manifest, output)
+    publish(arrays, manifest, output, keep=True)
     if (result / "vw").exists():
         with whole(_vw_folder(output)) as draft:
             shutil.copytree(result / "vw", draft)
