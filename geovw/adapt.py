@@ -15,6 +15,7 @@ from geovw.corpus.hashing import hash_strings
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError
 from geovw.features.tokens import tokenise
+from geovw.files import whole
 from geovw.labelled import Labelled
 from geovw.locator import chunks, joined
 from geovw.metrics import errors_km, figures
@@ -63,9 +64,10 @@ def recalibrate(model: Model, labelled: Labelled, output: Path) -> Model:
     manifest = model.manifest | {"metrics": {"dev": scores, "test": None}, "calibrated_from": model.id}
     output.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".draft-", dir=output.parent) as scratch:
-        arrays = Path(shutil.copytree(model.arrays, Path(scratch, "arrays"), copy_function=shutil.copyfile))
-        arrays.chmod(0o755)
-        judge.write(arrays)
+        with whole(arrays := Path(scratch, "arrays")) as draft:
+            shutil.copytree(model.arrays, draft, copy_function=shutil.copyfile)
+            draft.chmod(0o755)
+            judge.write(draft)
         publish(arrays, manifest, output)
     return load(output)
 
