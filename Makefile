@@ -5,13 +5,20 @@ VENV_PYTHON := .venv/bin/python
 INSTALL := $(VENV_PYTHON) -m pip install --quiet --disable-pip-version-check
 TOO_OLD := geovw needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12
 
-.PHONY: run test lint pins
+.PHONY: run test test-slurm lint pins
 
 run: .venv/installed
 	$(VENV_PYTHON) -m snakemake --cores all
 
 test: .venv/installed-dev
 	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadfile
+
+# Needs root and Debian's slurm-wlm. The plugins are kept out of .venv, as Slurm's delays every start of Snakemake.
+test-slurm: .venv/installed-dev
+	$(VENV_PYTHON) -m uv venv --quiet --allow-existing --python $(VENV_PYTHON) .venv-cluster
+	$(VENV_PYTHON) -m uv pip install --quiet --python .venv-cluster --constraint envs/requirements-dev.txt \
+		--editable ".[cluster]" pytest
+	GEOVW_TEST_SLURM=1 .venv-cluster/bin/python -m pytest tests/slurm
 
 # snakefmt looks for shfmt on the PATH.
 lint: .venv/installed-dev

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import geovw
-from geovw.cli import cells, evaluate, predict, serve, study, train, wnut
+from geovw.cli import cells, evaluate, init, predict, serve, study, train, wnut
 from geovw.errors import reported_briefly
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +18,7 @@ app.command()(train.calibrate)
 app.command()(serve.serve)
 app.command()(cells.cells)
 app.command()(study.inspect)
+app.command()(init.init)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(study.run)
 app.add_typer(wnut.app, name="wnut")
 

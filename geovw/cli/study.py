@@ -1,7 +1,6 @@
 """`geovw inspect` and `geovw run`."""
 
 import os
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -22,17 +21,12 @@ def inspect(
 
 
 def run(context: typer.Context) -> None:
-    """Run the study in config.yaml, or the built-in one if there is none. Arguments pass to Snakemake."""
-    from geovw.pipeline.launch import bundled, snakemake
+    """Run the study in config.yaml, or the built-in one if there is none. Arguments pass to Snakemake.
 
-    arguments = list(context.args)
+    `--profile slurm` or `--profile generic` runs it on a cluster, with your copy in profiles/ if there is one.
+    """
+    from geovw.pipeline.arguments import completed
+    from geovw.pipeline.launch import snakemake
 
-    def given(pattern: str) -> bool:
-        return any(re.match(pattern, argument) for argument in arguments)
-
-    if not Path("config.yaml").exists() and not given("--configfile|--directory|-d$"):
-        arguments += ["--configfile", str(bundled("config.yaml"))]
-    if not given(r"--cores|-c(\d+|all)?$|--jobs|-j|--profile|--executor"):
-        arguments += ["--cores", "all"]
-    command, environment = snakemake(arguments)
+    command, environment = snakemake(completed(context.args))
     os.execve(command[0], command, environment)

@@ -1,0 +1,49 @@
+"""What `geovw run` adds to the arguments that it passes to Snakemake."""
+
+import re
+from collections.abc import Sequence
+from importlib.util import find_spec
+from itertools import pairwise
+from pathlib import Path
+
+import platformdirs
+
+from geovw.errors import GeovwError
+from geovw.pipeline.launch import bundled
+
+_PLUGINS = {"slurm": "snakemake_executor_plugin_slurm", "generic": "snakemake_executor_plugin_cluster_generic"}
+
+
+def completed(typed: Sequence[str]) -> list[str]:
+    """The user's arguments with profiles found, and with the built-in study and all cores where they name none."""
+    arguments = [
+        part for word in typed for part in (word.split("=", 1) if re.match("--(profile|directory)=", word) else [word])
+    ]
+    folder = Path()
+    for position, (option, value) in enumerate(pairwise(arguments), 1):
+        if option == "--profile":
+            arguments[position] = _profile(value)
+        elif option in ("--directory", "-d"):
+            folder = Path(value)
+
+    def given(pattern: str) -> bool:
+        return any(re.match(pattern, argument) for argument in arguments)
+
+    if not (folder / "config.yaml").exists() and not given("--configfile"):
+        arguments += ["--configfile", str(bundled("config.yaml"))]
+    if not given(r"--cores|-[a-z]*c(\d+|all)?$|--jobs|-j|--profile|--executor"):
+        arguments += ["--cores", "all"]
+    return arguments
+
+
+def _profile(name: str) -> str:
+    """One of geovw's cluster profiles, unless the user has one of that name. Other names are Snakemake's to find."""
+    ours = name.removeprefix("profiles/").rstrip("/")
+    if ours not in _PLUGINS:
+        return name
+    if not find_spec(_PLUGINS[ours]):
+        package = _PLUGINS[ours].replace("_", "-")
+        raise GeovwError(f"The {ours} profile needs a plugin from geovw's `cluster` extra. Run: pip install {package}")
+    configured = [platformdirs.user_config_path("snakemake"), platformdirs.site_config_path("snakemake")]
+    places = [Path("profiles", ours), *(folder / ours for folder in configured), bundled(f"profiles/{ours}")]
+    return str(next(place for place in places if place.is_dir()))
