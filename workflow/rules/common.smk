@@ -6,9 +6,14 @@ import sys
 from geovw.pipeline.rules import Rules
 
 RULES = Rules(config, workflow)
-PYTHON = sys.executable
-MAX_MEMORY_MB = RULES.study.max_memory_mb or 0
-RUN_JOB = "{PYTHON:q} -m geovw.pipeline --job {params.job:q} --threads {threads} --max-memory-mb {MAX_MEMORY_MB}"
+# The commands of an imported module cannot see its variables, but they see `workflow`. Values written into a command
+# or into params would rerun every job on another machine.
+workflow.geovw_python = sys.executable
+workflow.geovw_max_memory_mb = RULES.study.max_memory_mb or 0
+RUN_JOB = (
+    "{workflow.geovw_python:q} -m geovw.pipeline --job {params.job:q} --threads {threads} "
+    "--max-memory-mb {workflow.geovw_max_memory_mb}"
+)
 
 
 wildcard_constraints:
