@@ -97,12 +97,8 @@ def kill_at_change(number):
     sys.addaudithook(hook)
 
 
-def kill_first_slurm_job(journal):
-    """As the kernel kills a job that outgrows its memory. Each attempt records the megabytes that Slurm gave it."""
-    job = _own_job()
-    if not job:
-        return
-    _record(journal, "started", job / os.environ["SLURM_MEM_PER_NODE"])
-    if not entries(journal, "killed"):
+def kill_first_job(journal):
+    """As the kernel kills a job that outgrows its memory."""
+    if (job := _own_job()) and not entries(journal, "killed"):
         _record(journal, "killed", job)
         os.kill(os.getpid(), signal.SIGKILL)

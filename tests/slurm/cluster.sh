@@ -44,6 +44,7 @@ start() {
 		ProctrackType=proctrack/linuxproc
 		TaskPlugin=task/none
 		MpiDefault=none
+		MinJobAge=86400
 		SelectType=select/cons_tres
 		SelectTypeParameters=CR_CPU_Memory
 		SchedulerParameters=batch_sched_delay=0
