@@ -42,14 +42,20 @@ def whole(target: Path, *, replace: bool = True) -> Iterator[Path]:
             shutil.rmtree(old)
         else:
             draft.replace(target)
-    except OSError as error:
-        # NumPy and shutil report a full disk without its number.
-        cause = error.errno or (errno.ENOSPC if is_full(target.parent) else None)
-        if cause is None or (error.filename and draft.name not in f"{error.filename} {error.filename2}"):
+    except (OSError, GeovwError) as error:
+        if (number := _write_errno(error, draft)) is None:
             raise
-        raise GeovwError(f"{target}: cannot be written: {os.strerror(cause)}.") from error
+        raise GeovwError(f"{target}: cannot be written: {os.strerror(number)}.") from error
     finally:
         remove(draft)
+
+
+def _write_errno(error: Exception, draft: Path) -> int | None:
+    """Why the system refused to write the draft, or None if the error is about something else."""
+    if isinstance(error, OSError) and error.errno:
+        return error.errno if not error.filename or draft.name in f"{error.filename} {error.filename2}" else None
+    # VW, NumPy and shutil do not say so when a full disk stops them.
+    return errno.ENOSPC if is_full(draft.parent) else None
 
 
 def _draft_of(target: Path) -> Path:
@@ -66,7 +72,9 @@ def _move_unless_there(draft: Path, target: Path) -> None:
 
 
 def is_full(folder: Path) -> bool:
-    return shutil.disk_usage(folder).free < _FULL_BELOW_BYTES
+    usage = shutil.disk_usage(folder)
+    # Some network file systems give zero for every figure.
+    return usage.free < min(_FULL_BELOW_BYTES, usage.total)
 
 
 @contextmanager

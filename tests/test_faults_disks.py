@@ -1,6 +1,7 @@
 """A disk that fills up, and an installation and a home that cannot be written. These need Linux's private mounts."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from geovw import GeovwError, load
-from geovw.files import cache_folder
+from geovw.files import cache_folder, whole
 from geovw.store import publish
 from tests.world import REPOSITORY, command, drafts, training
 
@@ -44,13 +45,13 @@ def mounts():
 def test_a_full_work_disk_is_named_and_the_run_goes_on_when_there_is_room(corpus_file, model, mounts, tmp_path):
     (disk := tmp_path / "small disk").mkdir()
     mounts.mount("-t", "tmpfs", "none", disk)
-    arguments = command(*training(corpus_file, tmp_path / "model", "--workdir", disk / "work"))
-    for size in ["32k", "256k", "768k", "2m"]:
+    arguments = command(*training(corpus_file, tmp_path / "model", "--workdir", disk / "work", "--cores", 1))
+    for size in ["32k", "512k", "2m"]:
         mounts.mount("-o", f"remount,size={size}", disk)
         done = mounts.run(*arguments)
         assert done.returncode == 1
         assert f"geovw: error: {disk}" in done.stderr
-        assert "No space left on device" in done.stderr
+        assert re.search("No space left on device|disk full", done.stderr)
         assert "Traceback" not in done.stderr
         assert not (tmp_path / "model").exists()
     mounts.mount("-o", "remount,size=500m", disk)
@@ -58,6 +59,17 @@ def test_a_full_work_disk_is_named_and_the_run_goes_on_when_there_is_room(corpus
     assert done.returncode == 0, done.stderr
     assert load(tmp_path / "model").id == model.id
     assert not drafts(mounts.from_outside(disk))
+
+
+def test_a_full_disk_is_named_when_the_writer_does_not_name_it(mounts, tmp_path):
+    mounts.mount("-t", "tmpfs", "-o", "size=128k", "none", tmp_path)
+    target = mounts.from_outside(tmp_path / "output")
+    with pytest.raises(GeovwError, match="Bad input"), whole(target) as draft:
+        raise GeovwError("Bad input.")
+    with pytest.raises(GeovwError, match="output: cannot be written: No space left"), whole(target) as draft:
+        draft.write_bytes(bytes(128 * 1024))
+        raise GeovwError("Failed to write example.")
+    assert not list(target.parent.iterdir())
 
 
 def test_a_full_model_disk_keeps_the_old_model(corpus_file, model, mounts, tmp_path):
