@@ -88,3 +88,6 @@ def test_the_manuals_workflow_imports_this_one_as_a_module(corpus_file, tmp_path
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert len((tmp_path / "located.csv").read_text().splitlines()) == len(corpus_file.read_text().splitlines())
+    # This fills in the commands of the rules that did not run.
+    done = subprocess.run([*command, "geovw_all", "--dry-run", "-p"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
