@@ -18,7 +18,7 @@ rule report:
     params:
         request=REPORT.request,
     shell:
-        "{PYTHON:q} -m geovw.report --request {params.request:q}"
+        "{workflow.geovw_python:q} -m geovw.report --request {params.request:q}"
 
 
 onsuccess:
