@@ -139,7 +139,7 @@ class Settings(BaseModel):
 _FLAT = {"sf": 1, "depth": 1}
 _WORDS_ONLY = {"bigrams": False, "character_grams": False}
 _COUNTING = {**_FLAT, **_WORDS_ONLY, "method": "nb", "grid": "kd", "leaf_documents": 10}
-_TEXT = {"evidence": ["neighbours"], "combine": "blend", "compact": True, "passes": 12}
+_TEXT = {"evidence": ["neighbours"], "combine": "blend", "compact": True, "passes": 12, "leaf_documents": 30}
 _PROFILE = ["user_location", "user_description", "time_zone"]
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -148,7 +148,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "full": _TEXT | {"evidence": ["neighbours", "places"]},
     "fast": _TEXT | {"optimizer": "online", "passes": 1, "leaf_documents": 100, "feature_budget": 1_000_000},
     "nb": _COUNTING,
-    "kl": _COUNTING | {"method": "kl"},
+    "kl": _COUNTING | {"method": "kl", "smoothing": 200},
     "igr": _COUNTING | {"cutoff": 90, "leaf_documents": 50},
     "flatlr": _FLAT | {"grid": "kd", "leaf_documents": 500},
     "paper": {

@@ -52,9 +52,9 @@ class Report:
         """A file that tells the job the study. Its name changes with anything that would change the report."""
         request = {"config": self._rules.study.entries.model_dump(mode="json"), "jobs": self._jobs}
         answers = [(path.stat().st_size, path.stat().st_mtime_ns) for path in or_exit(self._answer_files)]
-        templates = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.html"))]
+        own_code = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.*")) if path.is_file()]
         # The order of corpora and experiments is the order of the page, and a digest sorts keys.
-        path = Path(f"work/report.requests/{digest([repr(request), answers, templates, code_digest()])}.json")
+        path = Path(f"work/report.requests/{digest([repr(request), answers, own_code, code_digest()])}.json")
         if not path.exists():
             write_json(path, request)
         return str(path)
