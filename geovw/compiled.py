@@ -25,7 +25,7 @@ def source_digest(module: str) -> str:
     return hashlib.sha256("".join([source, *map(source_digest, imported)]).encode()).hexdigest()[:12]
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: bool) -> Callable[..., Any]:
     """Compile `function` on first use, keep the machine code on disk, and run it without the GIL.
 
     Numba notices edits to a function's own file alone, so the cache's name also covers what that file imports.
@@ -34,9 +34,17 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     users_folder = numba_config.CACHE_DIR
     numba_config.CACHE_DIR = str(cache_folder() / "compiled" / source_digest(function.__module__))
     try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
+        return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH, **options)
     finally:
         numba_config.CACHE_DIR = users_folder
+
+
+def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that neither makes nor returns an array, and so can skip the counting of references.
+
+    In an inner loop that counting costs more than the work.
+    """
+    return kernel(function, _nrt=False)
 
 
 @kernel
@@ -62,7 +70,7 @@ def table_size(n_items: int) -> int:
     return size
 
 
-@kernel
+@subroutine
 def best(values: np.ndarray, n: int, k: int, out: np.ndarray) -> int:
     """Put the indices of the `k` largest of `values[:n]` in `out`, largest first, and return how many there are.
 
@@ -83,7 +91,7 @@ def best(values: np.ndarray, n: int, k: int, out: np.ndarray) -> int:
     return size
 
 
-@kernel
+@subroutine
 def squared_km(xyz_km: np.ndarray, a: int, b: int) -> np.float32:
     """The squared chord between two rows of `xyz_km`. It is within 1% of the arc up to 3,000 km."""
     x, y, z = xyz_km[a, 0] - xyz_km[b, 0], xyz_km[a, 1] - xyz_km[b, 1], xyz_km[a, 2] - xyz_km[b, 2]

@@ -13,16 +13,17 @@ from geovw.features.vectors import Weighting
 from geovw.features.vocabulary import Vocabulary
 from geovw.grids.tree import Tree
 from geovw.refine.blend import Blend, masses, scale_preference
-from geovw.refine.calibration import Calibration
+from geovw.refine.calibration import Calibration, calibrate
 from geovw.refine.cascade import Picks, Precision, settle
 from geovw.refine.cells import Cells, Hierarchy, Language
 from geovw.refine.choose import Tables, choose, tabulate
 from geovw.refine.evidence import Evidence, Pool, Proposal, Query
 from geovw.refine.gazetteer import Gazetteer
 from geovw.refine.graph import Graph, Mentions
-from geovw.refine.neighbours import Index, Neighbours
+from geovw.refine.neighbours import Neighbours
 from geovw.refine.places import Places
 from geovw.refine.sites import Labels, Region, Sites
+from geovw.refine.words import Index
 from geovw.store import load, save
 
 DOCUMENTS_AT_ONCE = 256
@@ -113,20 +114,20 @@ class Locator:
         query, proposals = self.propose(tokens, region)
         site = np.concatenate([proposal.site for proposal in proposals], axis=1)
         width_km = np.concatenate([proposal.width_km for proposal in proposals], axis=1)
-        pool = Pool(site, width_km, self.sites.xyz_km[site].transpose(0, 2, 1).copy())
+        pool = Pool(site, width_km, self.sites.xyz_km.take(site, axis=0).transpose(0, 2, 1).copy())
         described = np.zeros((len(site), len(self.fixed_weights) + 1, site.shape[1]), np.float32)
         described[:, -1] = 1
-        shape = (len(site), len(proposals))
-        picks = Picks(np.empty(shape, np.int64), np.empty(shape, np.float32))
-        by_column, slot = described.transpose(1, 0, 2), 0
-        for kind, (evidence, proposal) in enumerate(zip(self.evidence.values(), proposals, strict=True)):
+        by_column, first_slots, slot = described.transpose(1, 0, 2), [], 0
+        for evidence, proposal in zip(self.evidence.values(), proposals, strict=True):
             own, n_columns = slice(slot, slot + proposal.site.shape[1]), len(evidence.columns)
             evidence.describe(query, proposal, pool, own, by_column[:n_columns])
-            picks.slot[:, kind] = slot
-            picks.strength[:, kind] = np.where(proposal.site[:, 0] >= 0, proposal.strength[:, 0], -np.inf)
+            first_slots.append(slot)
             by_column, slot = by_column[n_columns:], own.stop
-        preference = scale_preference(site, width_km, self.sites.scales_km)
-        return Examined(site, pool.xyz_km, described, preference, *picks, query.bags.unknown_share, tokens.blank)
+        pick_slot = np.array([first_slots]).repeat(len(site), axis=0)
+        pick_strength = np.concatenate([proposal.strength[:, :1] for proposal in proposals], axis=1)
+        pick_strength[site.take(first_slots, axis=1) < 0] = -np.inf
+        preference, unknown_share = scale_preference(site, width_km, self.sites.scales_km), query.bags.unknown_share
+        return Examined(site, pool.xyz_km, described, preference, pick_slot, pick_strength, unknown_share, tokens.blank)
 
     def forced_slots(self, examined: Examined, precision: Precision) -> np.ndarray:
         """The slot that must answer for each document, or -1 where the blend chooses."""
@@ -148,7 +149,8 @@ def calibrated(
     site = examined.site[np.arange(len(slots))[:, None], slots]
     site[(slots < 0) | examined.blank[:, None]] = -1
     confidence = near.copy()
-    confidence[:, 0] = first = calibration.confidence(near[:, 0], examined.unknown_share)
+    first, radius_km = calibrate(calibration, near[:, 0].copy(), raw_km, examined.unknown_share)
+    confidence[:, 0] = first
     if slots.shape[1] > 1:
         # Alternatives share what the answer's confidence leaves, and come most probable first.
         rest = np.maximum(1 - near[:, 0], near[:, 1:].sum(axis=1) + 1e-9)
@@ -156,7 +158,7 @@ def calibrated(
         site[:, 1:] = np.take_along_axis(site, order, axis=1)
         confidence[:, 1:] = np.take_along_axis(near, order, axis=1) * ((1 - first) / rest)[:, None]
         site[:, 1:][confidence[:, 1:] < _LEAST_ALTERNATIVE] = -1
-    return Answers(site, confidence, calibration.radius_km(raw_km, first), examined.unknown_share)
+    return Answers(site, confidence, radius_km, examined.unknown_share)
 
 
 def chunks(n_documents: int) -> list[slice]:

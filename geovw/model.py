@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from geovw.compiled import kernel
 from geovw.errors import GeovwError
 from geovw.features.tokens import tokenise
 from geovw.files import read_json
 from geovw.locator import Answers, Judge, Locator, chunks, joined
-from geovw.refine.sites import Region, Within
+from geovw.refine.sites import UNITS_PER_DEGREE, Region, Sites, Within
 from geovw.store import MANIFEST, is_model, open_model
 from geovw.threads import available_cores, in_threads
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 MAX_TOP = 20
 _UNFAMILIAR_MARGIN, _UNFAMILIAR_DOCUMENTS = 0.2, 20
+_UNITS = np.array([[UNITS_PER_DEGREE], [UNITS_PER_DEGREE], [10_000], [10]], float)
 
 Columns = dict[str, Any]
 """Answers by column: an array of floats with NaN for nothing, or a list of strings with None."""
@@ -173,22 +175,41 @@ class Model:
 
 def describe(locator: Locator, answers: Answers, min_confidence: float, *, cities: bool) -> Columns:
     """Sites as columns. An answer below `min_confidence` keeps only its confidence."""
-    sites, result = locator.sites, dict[str, Any]()
-    shown = answers.confidence[:, 0] >= min_confidence
-    for rank in range(answers.site.shape[1]):
-        site = answers.site[:, rank]
-        found = (site >= 0) & shown
-        lat, lon = np.where(found, sites.degrees(site).T, np.nan)
-        place, country, admin1, city = locator.labels.columns(np.where(found, sites.label[site], -1))
-        confidence = np.where(found if rank else site >= 0, answers.confidence[:, rank].round(4), np.nan)
+    result = dict[str, Any]()
+    numbers, labels = _shown(answers, locator.sites, float(min_confidence))
+    # Divided here, since compiled code may multiply by the inverse, which gives 48.140000000000001.
+    numbers /= _UNITS
+    for rank in range(len(labels)):
+        lat, lon, confidence, radius_km = (numbers[rank, row] for row in range(4))
+        place, country, admin1, city = locator.labels.columns(labels[rank])
         if rank:
             named = {"lat": lat, "lon": lon, "place": place, "country": country, "confidence": confidence}
             result |= {f"{name}_{rank + 1}": values for name, values in named.items()}
         else:
-            radius_km = np.where(found, np.maximum(answers.radius_km.round(1), 0.1), np.nan)
             result |= {"lat": lat, "lon": lon, "place": place, "country": country, "admin1": admin1}
             result |= {"confidence": confidence, "radius_km": radius_km} | ({"city": city} if cities else {})
     return result
+
+
+@kernel
+def _shown(answers: Answers, sites: Sites, min_confidence: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each rank of answer: rows of latitudes, longitudes, confidences and radii, in whole `_UNITS`; and labels."""
+    n_documents, n_ranks = answers.site.shape
+    numbers, labels = np.full((n_ranks, 4, n_documents), np.nan), np.full((n_ranks, n_documents), -1, np.int32)
+    for document in range(n_documents):
+        is_sure = answers.confidence[document, 0] >= min_confidence
+        for rank in range(n_ranks):
+            site, row = answers.site[document, rank], numbers[rank, :, document]
+            if site >= 0 and (is_sure or rank == 0):
+                row[2] = np.rint(answers.confidence[document, rank] * 10_000)
+            if site >= 0 and is_sure:
+                row[0], row[1], labels[rank, document] = (
+                    sites.position[site, 0],
+                    sites.position[site, 1],
+                    sites.label[site],
+                )
+                row[3] = max(np.rint(answers.radius_km[document] * 10), 1)
+    return numbers, labels
 
 
 def load(folder: str | os.PathLike[str]) -> Model:

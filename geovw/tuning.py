@@ -39,6 +39,6 @@ def fit_judge(
             tables = locator.tables(Calibration(median_km=median_km))
             slots, near, raw_km = choose(tables, examined.xyz_km, mass, forced, 1)
         answer_error_km = error_km[everyone, slots[:, 0]]
-        calibration = fit_calibration(near[:, 0], raw_km, examined.unknown_share, answer_error_km, median_km)
+        calibration = fit_calibration(near.ravel(), raw_km, examined.unknown_share, answer_error_km, median_km)
     judge = Judge(blend, fit_precision(examined.picks, pick_error_km), calibration)
     return judge, calibrated(examined, slots, near, raw_km, calibration)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import best, kernel
+from geovw.compiled import best, kernel, subroutine
 from geovw.features.vocabulary import Bags
 
 
@@ -25,7 +25,7 @@ class LanguageModels(NamedTuple):
     """What smoothing adds to each word's count in the document: m p(w) for KL divergence, and 0 for Naive Bayes."""
 
 
-@kernel
+@subroutine
 def score_cells(models: LanguageModels, bags: Bags, document: int, scores: np.ndarray) -> np.float32:
     """Set each node's log likelihood plus log prior, up to a constant, and return the document's length.
 

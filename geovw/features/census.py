@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import kernel, table_size
+from geovw.compiled import subroutine, table_size
 from geovw.features.extract import Hashed
 
 
@@ -49,7 +49,7 @@ class Census:
         return self._table.key[order], self._table.sums[order]
 
 
-@kernel
+@subroutine
 def _slot(slots: np.ndarray, keys: np.ndarray, key: np.uint64) -> np.int64:
     slot = np.int64(key >> np.uint64(8)) & (len(slots) - 1)
     while slots[slot] >= 0 and keys[slots[slot]] != key:
@@ -57,13 +57,13 @@ def _slot(slots: np.ndarray, keys: np.ndarray, key: np.uint64) -> np.int64:
     return slot
 
 
-@kernel
+@subroutine
 def _reindex(table: _Table, n: int) -> None:
     for feature in range(n):
         table.slots[_slot(table.slots, table.key, table.key[feature])] = feature
 
 
-@kernel
+@subroutine
 def _add(table: _Table, n: int, hashed: Hashed, vectors: np.ndarray, document_users: np.ndarray) -> int:
     slots, keys, sums, users = table
     for document in range(len(vectors)):

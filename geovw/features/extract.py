@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import chain, kernel, mix, table_size
+from geovw.compiled import chain, kernel, mix, subroutine, table_size
 from geovw.features.keys import Keys, find
 from geovw.features.tokens import AFTER_STOP, HASHTAG, MENTION, PLAIN, SECRET, UNSPACED, Tokens
 
@@ -85,7 +85,7 @@ def word_keys(tokens: Tokens) -> np.ndarray:
     return keys
 
 
-@kernel
+@subroutine
 def _occurrences(tokens: Tokens, recipe: Recipe, document: int, out: np.ndarray) -> int:
     """Write the key of every occurrence of a feature in one document to `out`, and return how many there are."""
     start, stop, _, word, flags, word_hash, letter_start, letters = tokens

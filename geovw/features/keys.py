@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import kernel
+from geovw.compiled import kernel, subroutine
 
 
 class Keys(NamedTuple):
@@ -21,14 +21,14 @@ def index_keys(ascending_hashes: np.ndarray) -> Keys:
     return Keys(ascending_hashes, np.concatenate([[0], np.cumsum(counts)]).astype(np.int32), 64 - bits)
 
 
-@kernel
+@subroutine
 def _scan(hashes: np.ndarray, rank: int, wanted: np.uint64) -> int:
     while rank < len(hashes) and hashes[rank] < wanted:
         rank += 1
     return rank if rank < len(hashes) and hashes[rank] == wanted else -1
 
 
-@kernel
+@subroutine
 def find(keys: Keys, wanted: np.uint64) -> int:
     """A hash's rank, or -1."""
     return _scan(keys.hashes, np.int64(keys.directory[wanted >> np.uint64(keys.shift)]), wanted)

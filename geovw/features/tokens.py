@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import kernel, mix
+from geovw.compiled import kernel, mix, subroutine
 from geovw.features.alphabet import (
     BLOCK_BITS,
     DIGIT,
@@ -70,7 +70,7 @@ def tokenise(columns: Sequence[Sequence[str | None]], alphabet: Alphabet) -> Tok
     return Tokens(*_tokenise(np.frombuffer(b"".join(encoded), np.uint8), lengths, alphabet))
 
 
-@kernel
+@subroutine
 def _character(data: np.ndarray, at: int) -> tuple[np.int64, int]:
     """The code point at a byte of valid UTF-8, and its length in bytes."""
     first = np.int64(data[at])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import kernel
+from geovw.compiled import kernel, subroutine
 from geovw.features.extract import BIGRAM, CHARACTER_GRAM, FIELD_BITS, MAX_FIELDS
 from geovw.features.vocabulary import Bags
 
@@ -47,7 +47,7 @@ def stack(parts: Iterable[Vectors]) -> Vectors:
     return Vectors(np.cumsum(lengths), np.concatenate(features), np.concatenate(values))
 
 
-@kernel
+@subroutine
 def _kth_largest(values: np.ndarray, n: int, k: int) -> np.float32:
     """Quickselect on `values[:n]`, which it reorders. Unlike `np.partition` it allocates nothing."""
     low, high = 0, n - 1

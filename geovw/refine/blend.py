@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import kernel
+from geovw.compiled import kernel, subroutine
 from geovw.refine.sites import N_SCALES
 
 N_HIDDEN = 32
@@ -36,13 +36,21 @@ class Blend(NamedTuple):
         )
 
 
+@kernel
 def scale_preference(site: np.ndarray, width_km: np.ndarray, scales_km: np.ndarray) -> np.ndarray:
     """`(documents, scales, slots)` log weights before any evidence: near the candidate's width, with room to doubt."""
-    distance = np.abs(np.log(scales_km.astype(np.float32))[:, None] - np.log(width_km)[:, None, :])
-    return np.where(site[:, None, :] >= 0, np.maximum(-distance, np.float32(-2.5)), np.float32(-np.inf))
+    preference = np.full((len(site), N_SCALES, site.shape[1]), -np.inf, np.float32)
+    log_scales = np.log(scales_km)
+    for document in range(len(site)):
+        for slot in range(site.shape[1]):
+            if site[document, slot] >= 0:
+                log_width = np.log(width_km[document, slot])
+                for scale in range(N_SCALES):
+                    preference[document, scale, slot] = max(-abs(log_scales[scale] - log_width), -2.5)
+    return preference
 
 
-@kernel
+@subroutine
 def _add_product(weights: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     """`out += weights @ rows`, four rows at a time so that `out` is read and written less often."""
     n_rows, n_slots = rows.shape

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geovw.compiled import kernel
 from geovw.refine.choose import COVERAGE
 from geovw.sphere import EARTH_RADIUS_KM, NEAR_KM
 
@@ -26,17 +27,29 @@ class Calibration(NamedTuple):
     """Nine dev documents in ten have no greater share of unknown words."""
     median_km: float = NEAR_KM
 
-    def log_odds(self, near: np.ndarray, unknown_share: np.ndarray) -> np.ndarray:
-        unusual = np.maximum(unknown_share - self.usual_unknown_share, 0)
-        penalty = _UNKNOWN_PENALTY * unknown_share + _UNUSUAL_PENALTY * unusual
-        return np.log((near + 1e-4) / (1.0002 - near)) - penalty
 
-    def confidence(self, near: np.ndarray, unknown_share: np.ndarray) -> np.ndarray:
-        return 1 / (1 + np.exp(-self.slope * self.log_odds(near, unknown_share) - self.intercept))
+@kernel
+def _log_odds(calibration: Calibration, near: np.ndarray, unknown_share: np.ndarray) -> np.ndarray:
+    log_odds = np.empty(len(near))
+    for row, share in enumerate(unknown_share):
+        penalty = _UNKNOWN_PENALTY * share + _UNUSUAL_PENALTY * max(share - calibration.usual_unknown_share, 0)
+        log_odds[row] = np.log((near[row] + 1e-4) / (1.0002 - near[row])) - penalty
+    return log_odds
 
-    def radius_km(self, raw_km: np.ndarray, confidence: np.ndarray) -> np.ndarray:
-        factor = np.interp(confidence, self.confidence_knots, self.radius_factors)
-        return np.minimum(raw_km * factor, np.pi * EARTH_RADIUS_KM)
+
+@kernel
+def calibrate(calibration: Calibration, near: np.ndarray, raw_km: np.ndarray, unknown_share: np.ndarray) -> tuple:
+    """The confidence and the radius, from the mixture's own."""
+    confidence, radius_km = _log_odds(calibration, near, unknown_share), np.empty(len(near))
+    knots, factors = calibration.confidence_knots, calibration.radius_factors
+    for row in range(len(near)):
+        confidence[row] = 1 / (1 + np.exp(-calibration.slope * confidence[row] - calibration.intercept))
+        factor = factors[0]
+        for knot in range(1, len(knots)):
+            way = (confidence[row] - knots[knot - 1]) / max(knots[knot] - knots[knot - 1], 1e-9)
+            factor += min(max(way, 0), 1) * (factors[knot] - factors[knot - 1])
+        radius_km[row] = min(raw_km[row] * factor, np.pi * EARTH_RADIUS_KM)
+    return confidence, radius_km
 
 
 def fit_calibration(
@@ -48,9 +61,9 @@ def fit_calibration(
         usual_unknown_share=float(np.quantile(unknown_share, 0.9)),
         median_km=median_km,
     )
-    slope, intercept = _platt(calibration.log_odds(near, unknown_share), error_km <= NEAR_KM)
+    slope, intercept = _platt(_log_odds(calibration, near, unknown_share), error_km <= NEAR_KM)
     calibration = calibration._replace(slope=slope, intercept=intercept)
-    confidence = calibration.confidence(near, unknown_share)
+    confidence, _ = calibrate(calibration, near, raw_km, unknown_share)
     n_knots = int(np.clip(len(near) // _DOCUMENTS_A_KNOT, 1, _MAX_KNOTS))
     groups = np.array_split(np.argsort(confidence, kind="stable"), n_knots)
     needed = np.maximum(error_km, 0.01) / raw_km

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import best, kernel
+from geovw.compiled import best, kernel, subroutine
 from geovw.sphere import EARTH_RADIUS_KM, NEAR_KM
 
 COVERAGE = 0.8
@@ -74,12 +74,12 @@ def _cumulative(squared_km: np.ndarray) -> np.ndarray:
     return within
 
 
-@kernel
+@subroutine
 def _squared(xyz_km: np.ndarray, a: int, b: int) -> np.float32:
     return (xyz_km[0, a] - xyz_km[0, b]) ** 2 + (xyz_km[1, a] - xyz_km[1, b]) ** 2 + (xyz_km[2, a] - xyz_km[2, b]) ** 2
 
 
-@kernel
+@subroutine
 def _expected(table: np.ndarray, xyz_km: np.ndarray, mass: np.ndarray, slots: np.ndarray, answer: int) -> np.float32:
     total = np.float32(0)
     for slot in slots:

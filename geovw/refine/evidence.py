@@ -49,18 +49,20 @@ class Evidence(Protocol):
 
 @kernel
 def support(
-    pool_xyz_km: np.ndarray, xyz_km: np.ndarray, sites: np.ndarray, weights: np.ndarray, scale_km: float
+    pool_xyz_km: np.ndarray, xyz_km: np.ndarray, sites: np.ndarray, weights: np.ndarray, scales_km: np.ndarray
 ) -> np.ndarray:
-    """For each candidate: the sum of some sites' weights, each fading with distance to a quarter at `scale_km`."""
+    """`(scales, documents, slots)` sums of some sites' weights, each fading with distance to a quarter at the scale."""
     n_documents, _, n_slots = pool_xyz_km.shape
-    out, one, inverse = np.zeros((n_documents, n_slots), np.float32), np.float32(1), np.float32(scale_km**-2)
-    for document in range(n_documents):
-        xs, ys, zs = pool_xyz_km[document, 0], pool_xyz_km[document, 1], pool_xyz_km[document, 2]
-        total = out[document]
-        for index, site in enumerate(sites[document]):
-            if site >= 0:
-                x, y, z, weight = xyz_km[site, 0], xyz_km[site, 1], xyz_km[site, 2], weights[document, index]
-                for slot in range(n_slots):
-                    far = one + ((xs[slot] - x) ** 2 + (ys[slot] - y) ** 2 + (zs[slot] - z) ** 2) * inverse
-                    total[slot] += weight / (far * far)
+    out, one = np.zeros((len(scales_km), n_documents, n_slots), np.float32), np.float32(1)
+    for scale in range(len(scales_km)):
+        inverse = np.float32(1 / scales_km[scale] ** 2)
+        for document in range(n_documents):
+            xs, ys, zs = pool_xyz_km[document, 0], pool_xyz_km[document, 1], pool_xyz_km[document, 2]
+            total = out[scale, document]
+            for index, site in enumerate(sites[document]):
+                if site >= 0:
+                    x, y, z, weight = xyz_km[site, 0], xyz_km[site, 1], xyz_km[site, 2], weights[document, index]
+                    for slot in range(n_slots):
+                        far = one + ((xs[slot] - x) ** 2 + (ys[slot] - y) ** 2 + (zs[slot] - z) ** 2) * inverse
+                        total[slot] += weight / (far * far)
     return out

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import chain, kernel, source_digest
+from geovw.compiled import chain, kernel, source_digest, subroutine
 from geovw.features.alphabet import current_alphabet
 from geovw.features.keys import Keys, find, index_keys
 from geovw.features.tokens import AFTER_STOP, MENTION, UNSPACED, Tokens, tokenise
@@ -70,7 +70,7 @@ def _hash_names(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     return prefixes[:n], full
 
 
-@kernel
+@subroutine
 def longest_name(gazetteer: Gazetteer, tokens: Tokens, first: int, stop: int) -> tuple[int, int]:
     """The key and the length of the longest name that starts at token `first`; -1 and 0 if none does."""
     keys = Keys(gazetteer.hashes, gazetteer.directory, gazetteer.shift)

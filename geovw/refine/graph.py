@@ -115,4 +115,4 @@ class Mentions:
 
     def describe(self, query: Query, proposal: Proposal, pool: Pool, own: slice, out: np.ndarray) -> None:
         out[0, :, own], out[1, :, own] = 1, proposal.strength
-        out[2] = support(pool.xyz_km, self.sites.xyz_km, proposal.site, proposal.strength, self.sites.scales_km[3])
+        out[2:] = support(pool.xyz_km, self.sites.xyz_km, proposal.site, proposal.strength, self.sites.scales_km[3:4])

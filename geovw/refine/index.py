@@ -6,8 +6,8 @@ from scipy.sparse import csr_array
 from geovw.compiled import kernel, squared_km
 from geovw.features.vectors import Vectors
 from geovw.grids.tree import Layout, Tree
-from geovw.refine.neighbours import VALUE_UNIT, Index, closeness, word_reach_km
 from geovw.refine.sites import Sites
+from geovw.refine.words import VALUE_UNIT, Index, closeness, word_reach_km
 
 _DENSITY_WITNESSES = 20_000
 # In a small corpus every word counts, and reading them all is still quick.

@@ -1,7 +1,5 @@
 """Evidence from the training documents that share the text's rarer words."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from geovw.compiled import best, kernel
@@ -9,26 +7,11 @@ from geovw.features.vectors import Vectors, Weighting, weigh
 from geovw.grids.tree import Tree
 from geovw.refine.evidence import Pool, Proposal, Query, support
 from geovw.refine.sites import Sites
+from geovw.refine.words import VALUE_UNIT, Index, word_lift, word_reach_km
 
 N_SLOTS = 32
-VALUE_UNIT = 2**-16
-_WORD_SCALES = slice(1, 4)
-# How many of a word's documents stand for where it is used.
-_WITNESSES = 24
 # A feature that more documents have does not find neighbours.
 _MAX_POSTINGS = 500
-
-
-class Index(NamedTuple):
-    """For each feature: the training points that have it, ascending, with its weight in each."""
-
-    start: np.ndarray
-    point: np.ndarray
-    value: np.ndarray
-    """In `VALUE_UNIT`s."""
-    density: np.ndarray
-    """`(3, nodes)`: the share of all training points that lie about each cell, at each scale of the word evidence."""
-    query_features: int
 
 
 class Neighbours:
@@ -57,32 +40,27 @@ class Neighbours:
         return Proposal(site, self._width_km[self.sites.node[site]], similarity, vectors)
 
     def describe(self, query: Query, proposal: Proposal, pool: Pool, own: slice, out: np.ndarray) -> None:
-        similarity, sites = proposal.strength, self.sites
-        relative = similarity / np.maximum(similarity[:, :1], 1e-9)
-        out[0, :, own], out[1, :, own], out[2, :, own] = 1, np.sqrt(similarity), relative
-        n_words = np.diff(proposal.notes.start).astype(np.float32)[:, None]
-        out[3], out[4] = np.sqrt(similarity[:, :1]), np.log1p(n_words)
-        votes = relative**3
-        votes /= np.maximum(votes.sum(axis=1, keepdims=True), 1)
-        for column, scale_km in enumerate(sites.scales_km[1:4].tolist(), 5):
-            out[column] = np.log(support(pool.xyz_km, sites.xyz_km, proposal.site, votes, scale_km) + 0.01)
-        density = self.index.density[:, sites.node[pool.site]]
-        points = sites.xyz_km[sites.first_point : sites.first_place]
-        lift = _word_lift(self.index, proposal.notes, points, pool.xyz_km, density, self._reach_km)
-        lift[:3] /= np.sqrt(1 + n_words / 4)
-        lift -= lift.max(axis=2, keepdims=True, where=pool.site >= 0, initial=-1e9)
-        np.clip(lift, -12, 0, out=out[8:])
-
-
-def word_reach_km(scales_km: np.ndarray) -> np.ndarray:
-    return (4 * scales_km[_WORD_SCALES]).astype(np.float32)
+        sites, vectors = self.sites, proposal.notes
+        votes = _describe_similarity(proposal.strength, vectors.start, own.start, out)
+        out[5:8] = np.log(support(pool.xyz_km, sites.xyz_km, proposal.site, votes, sites.scales_km[1:4]) + 0.01)
+        word_lift(self.index, vectors, sites, pool, self._reach_km, out[8:])
 
 
 @kernel
-def closeness(squared_km: np.float32, inverse_squared_reach: np.float32) -> np.float32:
-    """Falls from 1 to 0 at the reach. It needs no division, as it runs for every word's document and candidate."""
-    left = max(np.float32(1) - squared_km * inverse_squared_reach, np.float32(0))
-    return left * left
+def _describe_similarity(similarity: np.ndarray, start: np.ndarray, first_slot: int, out: np.ndarray) -> np.ndarray:
+    """Fill the first five columns, and return the neighbours' votes, which favour the most similar."""
+    votes = np.empty_like(similarity)
+    for document in range(len(similarity)):
+        greatest, total = similarity[document, 0], 0.0
+        for rank in range(N_SLOTS):
+            relative, slot = similarity[document, rank] / max(greatest, 1e-9), first_slot + rank
+            out[0, document, slot], out[1, document, slot] = 1, np.sqrt(similarity[document, rank])
+            out[2, document, slot], votes[document, rank] = relative, relative**3
+            total += relative**3
+        for rank in range(N_SLOTS):
+            votes[document, rank] /= max(total, 1)
+        out[3, document, :], out[4, document, :] = np.sqrt(greatest), np.log1p(start[document + 1] - start[document])
+    return votes
 
 
 @kernel
@@ -124,50 +102,3 @@ def _most_similar(index: Index, vectors: Vectors, allowed: np.ndarray, first_sit
             sites[document, rank] = first_site + points[chosen[rank]]
             similarity[document, rank] = totals[chosen[rank]]
     return sites, similarity
-
-
-@kernel
-def _word_lift(
-    index: Index, vectors: Vectors, points: np.ndarray, pool: np.ndarray, density: np.ndarray, reach_km: np.ndarray
-) -> np.ndarray:
-    """Naive Bayes without cells: the sum over words of log(share of the word's points nearby / share of all points).
-
-    The first three sums, one a scale, add one to the points found and expected, so that a chance meeting says little.
-    The last three trust even a single point, and weigh each word by its rarity.
-    """
-    n_documents, _, n_slots = pool.shape
-    lift, nearby = np.zeros((6, n_documents, n_slots), np.float32), np.empty((3, n_slots), np.float32)
-    one = np.float32(1)
-    at, near, around = nearby[0], nearby[1], nearby[2]
-    inverse_at, inverse_near, inverse_around = np.float32(1) / reach_km**2
-    for document in range(n_documents):
-        xs, ys, zs = pool[document, 0], pool[document, 1], pool[document, 2]
-        for entry in range(vectors.start[document], vectors.start[document + 1]):
-            first, last = index.start[vectors.feature[entry]], index.start[vectors.feature[entry] + 1]
-            nearby[:] = 0
-            # Points are in the order of their leaves, so every n-th is a sample spread fairly over the map.
-            n = min(last - first, _WITNESSES)
-            for witness in range(n):
-                point = index.point[first + (2 * witness + 1) * (last - first) // (2 * n)]
-                x, y, z = points[point, 0], points[point, 1], points[point, 2]
-                for slot in range(n_slots):
-                    squared = (xs[slot] - x) ** 2 + (ys[slot] - y) ** 2 + (zs[slot] - z) ** 2
-                    at[slot] += closeness(squared, inverse_at)
-                    near[slot] += closeness(squared, inverse_near)
-                    around[slot] += closeness(squared, inverse_around)
-            pseudo, value, count = np.float32(1 + n / 4), vectors.value[entry], np.float32(n)
-            inverse = one / (count + pseudo)
-            for scale in range(3):
-                cautious, trusting = lift[scale, document], lift[3 + scale, document]
-                found, share = nearby[scale], density[scale, document]
-                for slot in range(n_slots):
-                    cautious[slot] += _rough_log((found[slot] + one) / (count * share[slot] + one))
-                    trusting[slot] += value * _rough_log((pseudo + found[slot] / share[slot]) * inverse)
-    return lift
-
-
-@kernel
-def _rough_log(value: np.float32) -> np.float32:
-    """The logarithm within 0.05, read off the bits, so that a loop can take many at once."""
-    bits = np.float32(np.float32(value).view(np.int32))
-    return (bits * np.float32(2**-23) - np.float32(126.957)) * np.float32(np.log(2))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geovw.compiled import best, chain, kernel, squared_km
+from geovw.compiled import best, chain, kernel, squared_km, subroutine
 from geovw.features.extract import OTHER_WORD, PAIR, WORD, feature_key
 from geovw.features.keys import Keys, find
 from geovw.features.tokens import AFTER_STOP, ALL_CAPITALS, CAPITALISED, HASHTAG, PLAIN, UNSPACED, Tokens
@@ -66,10 +66,9 @@ class Places:
         described, votes, _ = proposal.notes
         n = len(described)
         out[:n, :, own], out[n, :, own] = described, 1
-        for column, scale_km in enumerate(self.sites.scales_km[1:4].tolist(), n + 1):
-            near = support(pool.xyz_km, self.sites.xyz_km, proposal.site, votes, scale_km)
-            near[:, own] -= votes
-            out[column] = np.log(np.abs(near) + 0.03)
+        near = support(pool.xyz_km, self.sites.xyz_km, proposal.site, votes, self.sites.scales_km[1:4])
+        near[:, :, own] -= votes
+        out[n + 1 : -1] = np.log(near + 0.03)
         out[-1] = votes[:, :1]
 
 
@@ -133,7 +132,7 @@ def _mentions(gazetteer: Gazetteer, tokens: Tokens, keys: Keys, scores: np.ndarr
     return names, described
 
 
-@kernel
+@subroutine
 def _dot(values: np.ndarray, weights: np.ndarray) -> float:
     total = 0.0
     for index in range(len(weights)):
@@ -141,7 +140,7 @@ def _dot(values: np.ndarray, weights: np.ndarray) -> float:
     return total
 
 
-@kernel
+@subroutine
 def _rarest_word(
     tokens: Tokens, first: int, last: int, field: int, keys: Keys, scores: np.ndarray, unknown_idf: float
 ) -> tuple[float, float]:

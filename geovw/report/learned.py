@@ -56,11 +56,10 @@ def _are_words(keys: np.ndarray) -> np.ndarray:
 def root_weights(model: Model) -> tuple[np.ndarray, np.ndarray]:
     """The features that are words, and their `(words, first-level cells)` weights."""
     weights, n_cells = load(model.arrays, "weights", Weights), model.locator.tree.n_children[0]
-    entries = np.flatnonzero(weights.entries[:, 0] == 0)
-    features = np.searchsorted(weights.feature_start, entries, side="right") - 1
+    features = weights.feature[: weights.first_row[1]][:-1]
     wanted = _are_words(model.locator.vocabulary.keys.hashes[features])
     matrix = weights.weight[weights.offset[0] : weights.offset[1]].reshape(-1, n_cells)
-    return features[wanted], matrix[weights.entries[entries[wanted], 1]] * weights.scale[0]
+    return features[wanted], matrix[wanted] * weights.scale[0]
 
 
 def words_by_gain(job: Job) -> tuple[np.ndarray, np.ndarray]:

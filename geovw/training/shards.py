@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from geovw.compiled import kernel
+from geovw.compiled import kernel, subroutine
 from geovw.errors import GeovwError
 from geovw.features.vectors import Vectors
 from geovw.files import write_json
@@ -93,7 +93,7 @@ def _distinct_features(vectors: Vectors, rows: np.ndarray, seen: np.ndarray) -> 
     return found[:n].copy()
 
 
-@kernel
+@subroutine
 def _digits(out: np.ndarray, at: int, number: int, width: int) -> int:
     """Write `number` at `out[at]`, padded with zeros to at least `width`, and return where it ends."""
     rest, length = number, 0
@@ -105,7 +105,7 @@ def _digits(out: np.ndarray, at: int, number: int, width: int) -> int:
     return at + length
 
 
-@kernel
+@subroutine
 def _feature(out: np.ndarray, at: int, index: int, value: float) -> int:
     out[at] = _BLANK
     at = _digits(out, at + 1, index, 1)
