@@ -42,7 +42,8 @@ class Settings(BaseModel):
     max_features: Positive | Literal["auto", "all"] = _setting(
         "auto", "Keep this many of a document's most informative features. `auto` shares out `feature_budget`."
     )
-    feature_budget: Positive = _setting(2_000_000, "Features to keep in the whole corpus, but 32 a document at least.")
+    feature_budget: Positive = _setting(2_000_000, "Features to keep in the whole corpus.")
+    least_features: Positive = _setting(32, "A document's share of `feature_budget` is never less than this.")
 
     grid: Literal["kmeans", "kd", "uniform", "city"] = _setting("kmeans", "How the Earth is divided into cells.")
     size: Annotated[float, Field(gt=0)] | Auto = _setting(
@@ -56,6 +57,7 @@ class Settings(BaseModel):
     method: Literal["lr", "nb", "kl"] = _setting(
         "lr", "What ranks the cells: logistic regression, Naive Bayes or KL divergence."
     )
+    min_documents: Positive = _setting(1, "A parent's model leaves out features that fewer of its documents have.")
     optimizer: Literal["bfgs", "online"] = _setting("bfgs", "VW's L-BFGS, or its much quicker adaptive online rule.")
     passes: Positive = _setting(20, "Passes over the root's data.")
     sub_passes: Positive | None = _setting(None, "Passes for the other parents. Default: `passes`.")
@@ -139,14 +141,25 @@ class Settings(BaseModel):
 _FLAT = {"sf": 1, "depth": 1}
 _WORDS_ONLY = {"bigrams": False, "character_grams": False}
 _COUNTING = {**_FLAT, **_WORDS_ONLY, "method": "nb", "grid": "kd", "leaf_documents": 10}
-_TEXT = {"evidence": ["neighbours"], "combine": "blend", "compact": True, "passes": 12, "leaf_documents": 30}
+_TEXT = {
+    "evidence": ["neighbours"],
+    "combine": "blend",
+    "compact": True,
+    "passes": 12,
+    "leaf_documents": 30,
+    "min_documents": 2,
+}
 _PROFILE = ["user_location", "user_description", "time_zone"]
 
 PRESETS: dict[str, dict[str, Any]] = {
     "hierlr": {},
     "text": _TEXT,
     "full": _TEXT | {"evidence": ["neighbours", "places"]},
-    "fast": _TEXT | {"optimizer": "online", "passes": 1, "leaf_documents": 100, "feature_budget": 1_000_000},
+    "fast": {
+        **_TEXT,
+        **{"optimizer": "online", "passes": 1, "leaf_documents": 200},
+        **{"character_grams": False, "feature_budget": 500_000, "least_features": 16},
+    },
     "nb": _COUNTING,
     "kl": _COUNTING | {"method": "kl", "smoothing": 200},
     "igr": _COUNTING | {"cutoff": 90, "leaf_documents": 50},

@@ -13,7 +13,6 @@ from geovw.threads import in_threads
 
 # Where the usual document of a field has fewer words than this, whole words are too few to go on.
 SHORT_FIELD_TOKENS = 20
-_LEAST_FEATURES = 32
 _SIMILARITY_BUDGET, _LEAST_SIMILARITY_FEATURES = 3_000_000, 48
 
 
@@ -101,7 +100,7 @@ def vocabulary(job: Job, out: Path) -> None:
 
 def vectors(job: Job, out: Path) -> None:
     settings = job.settings
-    shared_out = max(settings.feature_budget // job.vocabulary.statistics.n_documents, _LEAST_FEATURES)
+    shared_out = max(settings.feature_budget // job.vocabulary.statistics.n_documents, settings.least_features)
     most = {"auto": shared_out, "all": 2**31}.get(str(settings.max_features)) or int(settings.max_features)
     _write_vectors(job, settings.weighting, most, 1.0, out)
 
@@ -168,7 +167,7 @@ def shard(job: Job, out: Path) -> None:
     tree, layout = job.grid
     parents = [0][: int(tree.n_children[0] > 1)] if job.step["root"] else batch_parents(tree, job.number, job.n_jobs)
     vectors = load(job.folder("vectors"), "vectors", Vectors)
-    write_shards(tree, layout, vectors, job.vocabulary.keys.hashes, parents, job.settings.bits, out)
+    write_shards(tree, layout, vectors, job.vocabulary.keys.hashes, parents, job.settings, out)
     shards = read_json(out / "shards.json")
     if job.max_memory_mb and (needed_mb := fit_mb(shards, job.settings)) > job.max_memory_mb:
         largest = max(shards, key=lambda shard: shard["bits"], default={"n_classes": 0, "n_features": 0})

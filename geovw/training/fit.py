@@ -42,7 +42,8 @@ def fit_batch(shards: Path, tree: Tree, layout: Layout, rows: Rows, settings: Se
     """`rows` are the vectors that the shards were written from."""
     listed = read_json(shards / "shards.json")
     features, biases, weights = [np.zeros(0, np.int32)], [np.zeros(0, np.float32)], [np.zeros(0, np.float32)]
-    index = np.zeros(rows[1].max(initial=0) + 1, np.int32)
+    # Features that a parent leaves out get -1.
+    index = np.full(rows.feature.max(initial=0) + 1, -1, np.int32)
     for shard in listed:
         parent = shard["parent"]
         data, model, table = shards / f"{parent}.vw", out / f"{parent}.model", shards / f"{parent}.features.npy"
@@ -53,13 +54,12 @@ def fit_batch(shards: Path, tree: Tree, layout: Layout, rows: Rows, settings: Se
             return _objective(weights, rows, *examples(tree, layout, parent), index, bias, settings.l2)
 
         fitted = _fit_parent(data, model, shard, int(indices.max(initial=0)) + 1, settings, objective)
+        index[feature] = -1
         features.append(feature)
         biases.append(fitted[0] * np.float32(shard["bias"]))
         weights.append(fitted[indices].ravel())
         if settings.keep_vw:
             link_or_copy(data, out / data.name)
-        else:
-            model.unlink()
     return Fitted(
         np.array([shard["parent"] for shard in listed], np.int32),
         np.array([shard["n_features"] for shard in listed], np.int64),
@@ -119,7 +119,9 @@ def _objective(
         lengths = start[some + 1] - start[some]
         bounds = np.concatenate([[0], np.cumsum(lengths)])
         entries = np.arange(bounds[-1]) + np.repeat(start[some] - bounds[:-1], lengths)
-        matrix = csr_array((value[entries], index[feature[entries]], bounds), shape=(len(some), len(weights)))
+        columns = index[feature[entries]]
+        values = value[entries] * (columns >= 0)
+        matrix = csr_array((values, np.maximum(columns, 0), bounds), shape=(len(some), len(weights)))
         scores = np.clip(matrix @ weights + bias * weights[0], -50, 50)
         scores[np.arange(len(some)), labels[first : first + _ROWS_AT_ONCE]] *= -1
         total += float(np.logaddexp(0, scores).sum(dtype=np.float64))

@@ -14,6 +14,7 @@ from geovw.errors import GeovwError
 from geovw.features.vectors import Vectors
 from geovw.files import write_json
 from geovw.grids.tree import Layout, Tree
+from geovw.settings import Settings
 from geovw.training.memory import class_stride
 from geovw.training.problems import examples
 
@@ -29,7 +30,7 @@ def write_shards(
     vectors: Vectors,
     keys: np.ndarray,
     parents: list[int],
-    fixed_bits: int | None,
+    settings: Settings,
     out: Path,
 ) -> None:
     """Write `{parent}.vw`, `{parent}.features.npy` (feature numbers, then their VW indices) and `shards.json`."""
@@ -38,8 +39,8 @@ def write_shards(
     for parent in parents:
         rows, labels = examples(tree, layout, parent)
         n_classes = int(tree.first_child[parent + 1] - tree.first_child[parent])
-        features = _distinct_features(vectors, rows, index)
-        indices, bits = _place(keys[features], n_classes, fixed_bits, parent)
+        features, n_entries = _common_features(vectors, rows, settings.min_documents, index)
+        indices, bits = _place(keys[features], n_classes, settings.bits, parent)
         index[features] = indices
         checksum, bias = 0, _bias(len(rows))
         with (out / f"{parent}.vw").open("wb") as file:
@@ -50,7 +51,6 @@ def write_shards(
                 checksum = zlib.crc32(lines, checksum)
         index[features] = 0
         np.save(out / f"{parent}.features.npy", np.stack([features, indices]))
-        n_entries = int((vectors.start[rows + 1] - vectors.start[rows]).sum())
         sizes = {"n_rows": len(rows), "n_classes": n_classes, "n_features": len(features), "n_entries": n_entries}
         shards.append({"parent": parent, "bits": bits, "bias": bias, "crc32": checksum, **sizes})
     write_json(out / "shards.json", shards)
@@ -83,14 +83,21 @@ def _place(keys: np.ndarray, n_classes: int, bits: int | None, parent: int) -> t
 
 
 @kernel
-def _distinct_features(vectors: Vectors, rows: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    found, n = np.empty(len(seen), np.int32), 0
+def _common_features(vectors: Vectors, rows: np.ndarray, least: int, times: np.ndarray) -> tuple[np.ndarray, int]:
+    """The features that `least` or more of the rows have, and their entries in all. `times` is zero, and stays so."""
+    found, n_found = np.empty(len(times), np.int32), 0
     for row in rows:
         for feature in vectors.feature[vectors.start[row] : vectors.start[row + 1]]:
-            if not seen[feature]:
-                seen[feature], found[n] = 1, feature
-                n += 1
-    return found[:n].copy()
+            if not times[feature]:
+                found[n_found] = feature
+                n_found += 1
+            times[feature] += 1
+    n = n_entries = 0
+    for feature in found[:n_found]:
+        if times[feature] >= least:
+            found[n], n, n_entries = feature, n + 1, n_entries + times[feature]
+        times[feature] = 0
+    return found[:n].copy(), n_entries
 
 
 @subroutine
@@ -131,7 +138,8 @@ def _lines(vectors: Vectors, rows: np.ndarray, labels: np.ndarray, index: np.nda
         out[at], out[at + 1] = _BLANK, _BAR
         at = _feature(out, at + 2, np.int64(0), bias)
         for entry in range(start[row], start[row + 1]):
-            at = _feature(out, at, np.int64(index[feature[entry]]), np.float64(value[entry]))
+            if index[feature[entry]]:
+                at = _feature(out, at, np.int64(index[feature[entry]]), np.float64(value[entry]))
         out[at] = _NEWLINE
         at += 1
     return out[:at]

@@ -2,8 +2,8 @@
 
 import os
 import re
-import struct
 from contextlib import suppress
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,6 @@ from geovw.training.memory import class_stride
 # VW's own default can stop while the model is still the class prior.
 _TERMINATION = "1e-5"
 _LOGGED_PASS = re.compile(r"\s*(\d+) (\d+\.\d+)\s*\t")
-_WEIGHT_RECORD = np.dtype([("index", "<u4"), ("weight", "<f4")])
 
 
 class Fit(NamedTuple):
@@ -36,10 +35,15 @@ def schedule_as_batch() -> None:
 def fit(
     data: Path, model: Path, settings: Settings, *, n_rows: int, n_classes: int, n_indices: int, bits: int, passes: int
 ) -> Fit:
-    """Train one-against-all logistic regression on `data`, whose features are 0 to `n_indices` - 1."""
+    """Train one-against-all logistic regression on `data`, whose features are 0 to `n_indices` - 1.
+
+    The file `model` is written only with `keep_vw`.
+    """
     cache = model.with_suffix(".cache")
-    arguments = ["--data", data, "--final_regressor", model, "--predict_only_model", "--bit_precision", bits]
+    arguments = ["--data", data, "--predict_only_model", "--bit_precision", bits]
     arguments += ["--oaa", n_classes, "--indexing", 1, "--loss_function", "logistic", "--noconstant", "--holdout_off"]
+    if settings.keep_vw:
+        arguments += ["--final_regressor", model]
     if passes > 1:
         arguments += ["--passes", passes, "--cache_file", cache, "--kill_cache"]
     if settings.optimizer == "bfgs":
@@ -50,14 +54,13 @@ def fit(
             arguments += ["--oaa_subsample", settings.negatives]
     try:
         workspace = Workspace(arg_list=[str(argument) for argument in arguments], enable_logging=True)
-        n_seen = workspace.get_weighted_examples()
+        n_seen, weights = workspace.get_weighted_examples(), _weights(workspace, n_indices, n_classes)
         workspace.finish()
     except RuntimeError as error:
         raise GeovwError(f"{data}: Vowpal Wabbit failed: {error}") from error
     finally:
         cache.unlink(missing_ok=True)
     log = workspace.get_driver_output()
-    weights = _read_weights(model, n_indices, n_classes)
     if n_seen % n_rows or n_seen < n_rows * min(passes, 2):
         cause = f"it saw {n_seen:,.0f} examples, which is not whole passes over {n_rows:,}. Is the disk full?"
     elif not np.isfinite(weights).all():
@@ -67,20 +70,9 @@ def fit(
     raise GeovwError(f"{data}: Vowpal Wabbit's fit failed: {cause}")
 
 
-def _read_weights(model: Path, n_indices: int, n_classes: int) -> np.ndarray:
-    """Read the model file, which is a hundred times quicker than asking VW for each weight."""
-    stride = class_stride(n_classes)
-    weights = np.zeros(n_indices * stride, np.float32)
-    try:
-        with model.open("rb") as file:
-            # Version; id; 25 bytes of label range, bits, topics and n-gram counts; options; checksum.
-            for gap_bytes in (0, 0, 25, 0):
-                file.seek(gap_bytes, 1)
-                file.seek(struct.unpack("<I", file.read(4))[0], 1)
-            # One flag: whether the optimiser's state was saved as well.
-            file.seek(1, 1)
-            records = np.frombuffer(file.read(), _WEIGHT_RECORD)
-        weights[records["index"]] = records["weight"]
-    except (struct.error, ValueError, IndexError) as error:
-        raise GeovwError(f"{model}: Vowpal Wabbit's model is cut short or not as expected.") from error
-    return weights.reshape(n_indices, stride)[:, :n_classes]
+def _weights(workspace: Workspace, n_indices: int, n_classes: int) -> np.ndarray:
+    """Asked for one by one. Saving a model takes VW several times as long, as it also formats each weight as text."""
+    first = np.arange(n_indices, dtype=np.uint32)[:, None] * class_stride(n_classes)
+    wanted = (first + np.arange(n_classes, dtype=np.uint32)).ravel()
+    values = map(workspace.get_weight, wanted.data, repeat(0))
+    return np.fromiter(values, np.float32, len(wanted)).reshape(n_indices, n_classes)
