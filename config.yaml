@@ -14,16 +14,20 @@ experiments:
   nb-kd: { preset: nb, grid: kd, size: [10, 100, 1000], smoothing: 100 }
   igr-uniform: { preset: igr, grid: uniform, size: 1, smoothing: 100, min_count: 3 }
   igr-kd: { preset: igr, grid: kd, size: 10, smoothing: 100, min_count: 3 }
-  # VW's online rule is several times quicker here than the paper's L-BFGS. Time grows with the first level's cells.
+  hierlr-uniform:
+    <<: &words { bigrams: false, character_grams: false }
+    preset: hierlr
+    grid: uniform
+    size: 30
+    sf: 4
+    depth: 3
+  hierlr-kd: { <<: *words, preset: hierlr, grid: kd, size: 4000, sf: [4, 8, 16], depth: 3 }
+  # L-BFGS's time grows with the number of cells, so these use VW's online rule, on 32 wrong cells a document.
   flatlr-uniform:
-    <<: &quick { optimizer: online, passes: 2, bigrams: false, character_grams: false }
-    preset: flatlr
+    <<: &quick { <<: *words, preset: flatlr, optimizer: online, passes: 2, negatives: 32 }
     grid: uniform
     size: 10
-    negatives: 32
-  flatlr-kd: { <<: *quick, preset: flatlr, grid: kd, size: 100, negatives: 32 }
-  hierlr-uniform: { <<: *quick, preset: hierlr, grid: uniform, size: 30, sf: 4, depth: 3 }
-  hierlr-kd: { <<: *quick, preset: hierlr, grid: kd, size: 4000, sf: [4, 8, 16], depth: 3 }
+  flatlr-kd: { <<: *quick, grid: kd, size: 100 }
   # geovw's own presets.
   fast:
   text:

@@ -21,6 +21,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 from peers import PEERS
+from studies import print_row
 
 import geovw
 from geovw.corpus.settings import CorpusSettings
@@ -96,12 +97,6 @@ def measure(system: str, data: Path, options: argparse.Namespace) -> dict[str, A
             "one, ms": f"{1000 * np.median([seconds(locate, [text]) for text in texts[:200]]):.2f}",
             "model MB": sum(path.stat().st_size for path in (folder / "model").rglob("*")) // 10**6,
         } | costs
-
-
-def print_row(*cells: Any, heading: bool = False) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-    if heading:
-        print("|---" + "|--:" * (len(cells) - 1) + "|")
 
 
 def main() -> None:

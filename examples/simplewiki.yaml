@@ -11,16 +11,14 @@ experiments:
   nb-kd: { preset: nb, grid: kd, size: [10, 30, 100] }
   igr-uniform: { preset: igr, grid: uniform, size: 1.5 }
   igr-kd: { preset: igr, grid: kd, size: [30, 100] }
-  # VW's online rule is several times quicker than the paper's L-BFGS. Time grows with the first level's cells.
+  # L-BFGS's time grows with the number of cells, so these use VW's online rule, on 32 wrong cells a document.
   flatlr-uniform:
-    <<: &quick { optimizer: online, passes: 2, max_features: 32 }
-    preset: flatlr
+    <<: &quick { preset: flatlr, optimizer: online, passes: 2, negatives: 32 }
     grid: uniform
     size: 5
-    negatives: 32 # Each document updates only this many wrong cells, which makes hundreds of cells affordable.
-  flatlr-kd: { <<: *quick, preset: flatlr, grid: kd, size: 200, negatives: 32 }
-  hierlr-uniform: { <<: *quick, preset: hierlr, grid: uniform, size: 30, sf: 5, depth: 3 }
-  hierlr-kd: { <<: *quick, preset: hierlr, grid: kd, size: 4000, sf: [4, 8, 16], depth: 3 }
+  flatlr-kd: { <<: *quick, grid: kd, size: 200 }
+  hierlr-uniform: { preset: hierlr, grid: uniform, size: 30, sf: 5, depth: 3 }
+  hierlr-kd: { preset: hierlr, grid: kd, size: 4000, sf: [8, 16], depth: 3 }
   # geovw's own presets.
   fast:
   text:

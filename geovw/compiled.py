@@ -25,7 +25,7 @@ def source_digest(module: str) -> str:
     return hashlib.sha256("".join([source, *map(source_digest, imported)]).encode()).hexdigest()[:12]
 
 
-def kernel(function: Callable[..., Any], **options: bool) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile `function` on first use, keep the machine code on disk, and run it without the GIL.
 
     Numba notices edits to a function's own file alone, so the cache's name also covers what that file imports.

@@ -179,7 +179,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         **_FLAT,
         **{"grid": "city", "optional_fields": _PROFILE, "bigrams": True, "character_grams": False},
         **{"weighting": "mean", "max_features": "all", "compact": True},
-        **{"optimizer": "online", "passes": 3, "negatives": 64},
+        **{"optimizer": "online", "passes": 4, "learning_rate": 0.25, "negatives": 64},
     },
     "csiro": {
         **_TEXT,

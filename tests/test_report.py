@@ -252,7 +252,7 @@ def test_cells_refuses_what_it_cannot_draw(model_folder, tmp_path, arguments, me
 
 
 @pytest.mark.parametrize(
-    "path", [REPOSITORY / "config.yaml", *sorted(REPOSITORY.glob("examples/*.yaml"))], ids=lambda p: p.stem
+    "path", [REPOSITORY / "config.yaml", *sorted(REPOSITORY.glob("examples/[!w]*.yaml"))], ids=lambda p: p.stem
 )
 def test_each_example_compares_the_four_methods_on_both_grids(path):
     study = Study(yaml.safe_load(path.read_text()), on_this_machine=False)

@@ -257,6 +257,6 @@ def test_without_the_extra_serving_says_what_to_install_and_maps_still_work(mode
 
     refused = without_extra("serve", model_folder, "--port", "0")
     assert refused.returncode == 1
-    assert refused.stderr.endswith("pip install 'geovw[serve]'.\n")
+    assert refused.stderr.endswith("pip install '.[serve]'\n")
     assert without_extra("predict", model_folder, "--text", "fjord", "-o", tmp_path / "map.html").returncode == 0
     assert '"country":["NO"]' in (tmp_path / "map.html").read_text("utf-8")

@@ -22,7 +22,7 @@ def serve(
 ) -> None:
     """Answer in a browser, on a map, and through a JSON API."""
     if missing := [name for name in _EXTRA if not find_spec(name)]:
-        raise GeovwError(f"The server needs {missing[0]}, which comes with an extra: pip install 'geovw[serve]'.")
+        raise GeovwError(f"The server needs {missing[0]}. In geovw's checkout, run: pip install '.[serve]'")
     from geovw.corpus.no_pandas import do_without_pandas
 
     do_without_pandas()

@@ -23,7 +23,7 @@ def table_mb(bits: int, settings: Settings) -> int:
 
 
 def fit_mb(shards: list[dict[str, Any]], settings: Settings) -> int:
-    """The peak of a job that fits these shards: the largest table and a copy of its weights, and all the weights twice."""
+    """The peak of a job that fits these shards: the largest table with its copy, and all the weights twice."""
     table = max((table_mb(shard["bits"], settings) + (12 << shard["bits"]) // 10**6 for shard in shards), default=0)
     n_weights = sum(shard["n_features"] * (shard["n_classes"] + 1) for shard in shards)
     # L-BFGS also remembers its prediction for every row and class.

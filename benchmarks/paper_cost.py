@@ -1,0 +1,50 @@
+"""How much longer the paper's settings take to fit than `hierlr`'s.
+
+    python benchmarks/paper_cost.py CORPUS
+
+It fits all of `hierlr`, but only the root and a sample of the other parents of `paper`, and needs 12 GB.
+"""
+
+import argparse
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from studies import make, source
+
+from geovw.files import read_json
+from geovw.pipeline.job import Job
+from geovw.pipeline.plan import Plan
+from geovw.pipeline.study import Study
+from geovw.store import load
+from geovw.training.fit import Fitted
+
+SAMPLE_ONE_IN = 60
+
+
+def fit(corpus: str, preset: str, batches: int) -> None:
+    """Fit the root and one batch of the other parents, and scale the batch's time by the number of parents."""
+    config = {"corpora": {"corpus": corpus}, "experiments": {preset: None}, "batches": batches}
+    study = Study(config)
+    result = Job(Path(Plan(study).result(*study.configurations.values())))
+    root, *_, batch = result.folders("fits")
+    make(config, [str(root), str(batch), str(result.folder("grid"))], Path.cwd())
+    root_seconds, seconds = (read_json(job / ".cost.json")[str(job)]["seconds"] for job in (root, batch))
+    n_parents, n_fitted = (result.grid[0].n_children[1:] > 1).sum(), len(load(batch, "fitted", Fitted).parent)
+    print(
+        f"{preset}: root {root_seconds:.0f} s; {n_fitted:,} of {n_parents:,} other parents {seconds:.0f} s; "
+        f"in all {root_seconds + seconds * n_parents / n_fitted:,.0f} s"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("corpus")
+    corpus = source(parser.parse_args().corpus)
+    with TemporaryDirectory() as folder, chdir(folder):
+        fit(corpus, "hierlr", 1)
+        fit(corpus, "paper", SAMPLE_ONE_IN)
+
+
+if __name__ == "__main__":
+    main()
