@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from geovw.decode.beam import Weights
-from geovw.decode.language import LanguageModels
 from geovw.features.alphabet import Alphabet
 from geovw.features.tokens import Tokens
 from geovw.features.vectors import Weighting
@@ -25,6 +23,7 @@ from geovw.refine.places import Places
 from geovw.refine.sites import Labels, Region, Sites
 from geovw.refine.words import Index
 from geovw.store import load, save
+from geovw.training.learned import LanguageModels, Weights
 
 DOCUMENTS_AT_ONCE = 256
 _LEAST_ALTERNATIVE = 0.001

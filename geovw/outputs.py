@@ -86,7 +86,7 @@ def write_geojson(batches: Iterable[pa.Table], file: BinaryIO) -> None:
 
 
 def _write_map(batches: Iterable[pa.Table], file: BinaryIO) -> None:
-    from geovw.web.map_page import write_map
+    from geovw.maps.map_page import write_map
 
     write_map(batches, file)
 

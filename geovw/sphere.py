@@ -4,6 +4,8 @@ import numpy as np
 
 EARTH_RADIUS_KM = 6371.0088
 NEAR_KM = 161.0
+# Where documents have users, no point in a model is finer than this, which is about a kilometre.
+PRIVATE_DECIMALS = 2
 
 
 def to_vectors(degrees: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from geovw.errors import GeovwError
-from geovw.web.map_page import CHARACTERS_SHOWN, MAX_POINTS, write_map
+from geovw.maps.map_page import CHARACTERS_SHOWN, MAX_POINTS, write_map
 from tests.test_serve import serving
 from tests.world import geovw
 

@@ -1,33 +1,11 @@
 """The hierarchy's probabilities, and the paper's stratified beam search over them."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from geovw.compiled import best, kernel, subroutine
 from geovw.features.vectors import Vectors
 from geovw.grids.tree import Tree
-
-END_OF_ROWS = 2**31 - 1
-
-
-class Weights(NamedTuple):
-    """Every parent's VW weights, as a `(rows, children)` matrix with a row for each feature that occurs under it."""
-
-    first_row: np.ndarray
-    feature: np.ndarray
-    """Parent p's are `first_row[p]` to `first_row[p + 1]`, ascending. The last is `END_OF_ROWS`, and has no weights."""
-    directory: np.ndarray
-    """Features are numbered in the order of their hashes, so they are evenly spread. Of a parent's n rows, those for
-    features of about the share b / n of all begin at `directory[first_row[p] + b]`."""
-    n_features: int
-    offset: np.ndarray
-    """Where each parent's matrix starts in `weight`."""
-    weight: np.ndarray
-    scale: np.ndarray
-    bias: np.ndarray
-    """Indexed by the child."""
-    sharpness: float
+from geovw.training.learned import Weights
 
 
 @subroutine

@@ -5,24 +5,11 @@ P(w|c) = (n(w, c) + m p(w)) / (|c| + m) = p(w) * m / (|c| + m) * (1 + n(w, c) / 
 The first factor is the same for all cells, and the last is 1 unless the cell has the word, so the sum stays sparse.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from geovw.compiled import best, kernel, subroutine
 from geovw.features.vocabulary import Bags
-
-
-class LanguageModels(NamedTuple):
-    feature_start: np.ndarray
-    cell: np.ndarray
-    log_gain: np.ndarray
-    """log(1 + n(w, c) / (m p(w))) for each word and each cell that has it."""
-    log_unseen: np.ndarray
-    """log(m / (|c| + m)) for each node."""
-    log_prior: np.ndarray
-    pseudo_count: np.ndarray
-    """What smoothing adds to each word's count in the document: m p(w) for KL divergence, and 0 for Naive Bayes."""
+from geovw.training.learned import LanguageModels
 
 
 @subroutine

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.grids.tree import Layout
-from geovw.refine.sites import PRIVATE_DECIMALS
+from geovw.sphere import PRIVATE_DECIMALS
 
 
 class Boxes(NamedTuple):

@@ -100,7 +100,7 @@ class Job:
 
     def training_degrees(self) -> np.ndarray:
         """People's points are coarsened here, before anything is learned from them."""
-        from geovw.refine.sites import PRIVATE_DECIMALS
+        from geovw.sphere import PRIVATE_DECIMALS
 
         degrees = self.degrees(self.rows("train"))
         return degrees.round(PRIVATE_DECIMALS) if self.has_users else degrees

@@ -20,7 +20,7 @@ from geovw.pipeline.assemble import assemble, city_source, geonames_file
 from geovw.pipeline.job import Job
 from geovw.pipeline.plan import library_versions
 from geovw.refine.graph import graph_of_posts
-from geovw.refine.sites import PRIVATE_DECIMALS
+from geovw.sphere import PRIVATE_DECIMALS
 from geovw.store import publish
 from geovw.towns import snapshot
 from geovw.tuning import MAX_DOCUMENTS, fit_judge

@@ -6,9 +6,9 @@ import pyarrow.compute as pc
 from scipy.spatial import KDTree
 
 from geovw.grids.tree import Layout, Tree
-from geovw.refine.sites import N_SCALES, PRIVATE_DECIMALS, UNITS_PER_DEGREE, Labels, Sites
+from geovw.refine.sites import N_SCALES, UNITS_PER_DEGREE, Labels, Sites
 from geovw.settings import Settings
-from geovw.sphere import EARTH_RADIUS_KM, nearest, to_vectors
+from geovw.sphere import EARTH_RADIUS_KM, PRIVATE_DECIMALS, nearest, to_vectors
 from geovw.towns import town_degrees
 
 _TOWNS_CONSIDERED = 8

@@ -3,13 +3,14 @@
 import numpy as np
 
 from geovw.compiled import kernel
-from geovw.decode.beam import Weights, log_probabilities, search
-from geovw.decode.language import LanguageModels, rank_cells, score_cells
+from geovw.decode.beam import log_probabilities, search
+from geovw.decode.language import rank_cells, score_cells
 from geovw.features.vectors import Vectors, Weighting, weigh
 from geovw.features.vocabulary import Bags
 from geovw.grids.tree import Tree
 from geovw.refine.evidence import Pool, Proposal, Query, support
 from geovw.refine.sites import Sites
+from geovw.training.learned import LanguageModels, Weights
 
 _LEAST_LOG_P = -24
 # Finer probabilities inside so unlikely a cell double the time of a prediction and do not improve it.

@@ -9,8 +9,6 @@ from geovw.errors import GeovwError
 from geovw.grids.tree import Tree
 
 UNITS_PER_DEGREE = 100_000
-# Where documents have users, no point in a model is finer than this, which is about a kilometre.
-PRIVATE_DECIMALS = 2
 N_SCALES = 5
 
 Within = str | Sequence[str] | Sequence[float]

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.decode.beam import Weights
 from geovw.features.extract import MAX_FIELDS, PAIR, USER, WORD, extract, kinds_of, word_keys
 from geovw.features.keys import find_all
 from geovw.features.tokens import UNSPACED, Tokens, tokenise
@@ -14,6 +13,7 @@ from geovw.grids.tree import Tree
 from geovw.model import Model
 from geovw.pipeline.job import Job
 from geovw.store import load
+from geovw.training.learned import Weights
 
 
 class Grid(NamedTuple):

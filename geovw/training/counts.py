@@ -7,11 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import entr
 
-from geovw.decode.language import LanguageModels
 from geovw.features.extract import PAIR, TAG, USER, WORD, kinds_of
 from geovw.features.vocabulary import Bags
 from geovw.grids.tree import Tree
 from geovw.settings import Settings
+from geovw.training.learned import LanguageModels
 
 
 class Counts(NamedTuple):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from geovw.decode.beam import END_OF_ROWS, Weights
 from geovw.grids.tree import Tree
 from geovw.settings import Settings
 from geovw.training.fit import Fitted
+from geovw.training.learned import END_OF_ROWS, Weights
 
 
 def merge(batches: list[Fitted], tree: Tree, n_features: int, settings: Settings) -> Weights:

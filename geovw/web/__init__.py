@@ -1,1 +1,1 @@
-"""Answers in a browser: a map file, which needs no extra, and the server, which needs the `serve` extra."""
+"""The server, which needs the `serve` extra."""

@@ -17,10 +17,10 @@ from starlette.requests import ClientDisconnect
 
 import geovw
 from geovw.errors import GeovwError
+from geovw.maps.pages import NOTHING_ALLOWED, hash_source, page
 from geovw.model import Model
 from geovw.web.answering import answer_batch, answer_file
 from geovw.web.guard import FILE_ROUTE, Guard
-from geovw.web.pages import NOTHING_ALLOWED, hash_source, page
 from geovw.web.refusals import TooLarge, explain_refusals
 from geovw.web.schema import Answer, Answers, Batch, Health, Limits, OneText, Output, Refusal, Upload
 from geovw.web.single import SingleTexts

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from geovw.maps.map_page import MAX_POINTS
 from geovw.model import MAX_TOP
 from geovw.outputs import WRITERS
-from geovw.web.map_page import MAX_POINTS
 
 BYTES_PER_MB = 10**6
 

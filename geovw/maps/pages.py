@@ -21,7 +21,7 @@ def page(name: str, *, data: dict[str, Any], may_call_server: bool) -> bytes:
     script, style = _joined([*_SHARED_SCRIPTS, f"{name}.js"]), _joined(_SHARED_STYLES)
     policy = f"{NOTHING_ALLOWED}; script-src {hash_source(script)}; style-src {hash_source(style)}; img-src data:"
     land = {"rings": packed_outlines(), "stepsPerDegree": STEPS_PER_DEGREE}
-    templates = Environment(loader=PackageLoader("geovw.web", "assets"), autoescape=True, undefined=StrictUndefined)
+    templates = Environment(loader=PackageLoader("geovw.maps", "assets"), autoescape=True, undefined=StrictUndefined)
     html = templates.get_template(f"{name}.html").render(
         data,
         policy=policy + "; connect-src 'self'" * may_call_server,
@@ -39,4 +39,4 @@ def hash_source(inline: str) -> str:
 
 
 def _joined(names: Iterable[str]) -> str:
-    return "\n".join(files("geovw.web").joinpath("assets", name).read_text("utf-8") for name in names)
+    return "\n".join(files("geovw.maps").joinpath("assets", name).read_text("utf-8") for name in names)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.errors import GeovwError
-from geovw.web.pages import page
+from geovw.maps.pages import page
 
 MAX_POINTS = 250_000
 # Whole articles would make a file too large for a browser to open.
