@@ -26,7 +26,8 @@ from geovw.store import load, save
 from geovw.training.learned import LanguageModels, Weights
 
 DOCUMENTS_AT_ONCE = 256
-_LEAST_ALTERNATIVE = 0.001
+# Any less would be shown as a chance of 0.
+_LEAST_ALTERNATIVE = 0.00005
 
 
 class Judge(NamedTuple):

@@ -111,7 +111,7 @@ def drop(page, name, contents):
 
 
 def test_a_typed_text_is_mapped_with_its_radius_words_and_alternatives(visit, address, model):
-    text = "fjord ferry herring, then a tango"
+    text = "fjord ferry, then a tango"
     expected, page = model.predict(text, top=4, explain=True).iloc[0], visit(address)
     assert pixels_of_answer(page) == 0
     page.fill("#text", text)

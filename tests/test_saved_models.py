@@ -22,7 +22,7 @@ TEXTS = [*documents(24, seed=7).text, "FJORD tángo", "#sushi @mate 東京 in Ky
 
 @pytest.mark.parametrize("folder", sorted(SAVED.glob("*/*/")), ids=lambda folder: f"{folder.parent.name}-{folder.name}")
 def test_a_saved_model_gives_its_saved_answers(folder):
-    expected = pd.read_csv(folder.with_suffix(".csv"), keep_default_na=False, na_values=[""])
+    expected = pd.read_csv(folder.with_suffix(".csv"), dtype={"admin1": str}, keep_default_na=False, na_values=[""])
     answers = geovw.load(folder).predict(expected.pop("text").tolist(), top=2)
     pd.testing.assert_frame_equal(answers, expected, check_dtype=False, rtol=1e-3, atol=1e-3)
 
