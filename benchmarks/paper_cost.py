@@ -2,7 +2,8 @@
 
     python benchmarks/paper_cost.py CORPUS
 
-It fits all of `hierlr`, but only the root and a sample of the other parents of `paper`, and needs 12 GB.
+It fits all of `hierlr`, but only the root and a sample of the other parents of `paper`, which still takes
+12 GB and several minutes.
 """
 
 import argparse
@@ -33,7 +34,8 @@ def fit(corpus: str, preset: str, batches: int) -> None:
     n_parents, n_fitted = (result.grid[0].n_children[1:] > 1).sum(), len(load(batch, "fitted", Fitted).parent)
     print(
         f"{preset}: root {root_seconds:.0f} s; {n_fitted:,} of {n_parents:,} other parents {seconds:.0f} s; "
-        f"in all {root_seconds + seconds * n_parents / n_fitted:,.0f} s"
+        f"in all {root_seconds + seconds * n_parents / n_fitted:,.0f} s",
+        flush=True,
     )
 
 
