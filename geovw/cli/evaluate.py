@@ -53,10 +53,10 @@ def _show(scores: dict[str, Any], by: str | None) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
 
     def table(first: str, rows: dict[str, dict[str, Any]]) -> None:
-        shown = Table(first, box=None)
+        shown = Table(first, box=None, pad_edge=False)
         for heading in [*_HEADINGS.values(), "documents"]:
             shown.add_column(heading, justify="right")
         for name, row in rows.items():
@@ -65,22 +65,23 @@ def _show(scores: dict[str, Any], by: str | None) -> None:
         console.print(shown, "")
 
     table(
-        f"{scores['split']} (95% intervals)",
+        scores["split"],
         {"model": scores} | ({"other": scores["other"]} if "other" in scores else {}),
     )
     if "other" in scores:
         for name, test in scores["other"]["model_minus_other"].items():
-            console.print(f" model - other, {_HEADINGS[name]}: {test['difference']:+,.1f} (paired p = {test['p']:.3f})")
-        console.print(f" The other system left {scores['other']['n_unanswered']:,} unanswered.\n")
+            console.print(f"model - other, {_HEADINGS[name]}: {test['difference']:+,.1f} (paired p = {test['p']:.3f})")
+        console.print(f"The other system left {scores['other']['n_unanswered']:,} unanswered.\n")
     table("surest", {f"{level['coverage']}% (≥ {level['min_confidence']:.2f})": level for level in scores["coverage"]})
     if by:
         table(by, dict(list(scores["groups"].items())[:_GROUPS_SHOWN]))
         if len(scores["groups"]) > _GROUPS_SHOWN:
-            console.print(f" These are the commonest of {len(scores['groups']):,} values; --json has them all.")
+            console.print(f"These are the commonest of {len(scores['groups']):,} values; --json has them all.")
     if "city_accuracy" in scores:
-        console.print(f" City accuracy: {scores['city_accuracy']:.1f}%.")
+        console.print(f"City accuracy: {scores['city_accuracy']:.1f}%.")
     console.print(
-        f" Mean confidence {scores['mean_confidence']:.1f}%; {scores['within_radius']:.1f}% within their radius; "
+        f"Brackets hold 95% intervals. Mean confidence {scores['mean_confidence']:.1f}%; "
+        f"{scores['within_radius']:.1f}% within their radius; "
         f"{scores['n_unanswered']:,} blank, scored at the corpus's centre."
     )
 
