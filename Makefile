@@ -25,6 +25,7 @@ lint: .venv/installed-dev
 	$(VENV_PYTHON) -m ruff check
 	$(VENV_PYTHON) -m ruff format --check
 	$(VENV_PYTHON) -m mypy
+	.venv/bin/lint-imports --no-cache
 	PATH="$$PWD/.venv/bin:$$PATH" $(VENV_PYTHON) -m snakefmt --check Snakefile workflow
 
 # Run this after changing the dependencies in pyproject.toml. Pins that still fit are kept.

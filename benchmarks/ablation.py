@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 from studies import make, print_row, source
 
-from geovw.files import read_json
 from geovw.pipeline.study import Study
+from geovw.runtime.files import read_json
 
 PARTS = {
     "best cell": {"evidence": [], "combine": "cell"},

@@ -25,12 +25,12 @@ from studies import print_row
 
 import geovw
 from geovw.corpus.settings import CorpusSettings
+from geovw.evaluation.labelled import Labelled
+from geovw.evaluation.metrics import figures
+from geovw.geo.sphere import distance_km
 from geovw.grids.build import build_grid
-from geovw.labelled import Labelled
-from geovw.metrics import figures
+from geovw.runtime.threads import available_cores
 from geovw.settings import PRESETS, Settings
-from geovw.sphere import distance_km
-from geovw.threads import available_cores
 
 Locate = Callable[[list[str]], Any]
 

@@ -13,11 +13,11 @@ from tempfile import TemporaryDirectory
 
 from studies import make, source
 
-from geovw.files import read_json
 from geovw.pipeline.job import Job
 from geovw.pipeline.plan import Plan
 from geovw.pipeline.study import Study
-from geovw.store import load
+from geovw.runtime.files import read_json
+from geovw.runtime.store import load
 from geovw.training.fit import Fitted
 
 SAMPLE_ONE_IN = 60

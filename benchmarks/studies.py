@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from geovw.pipeline.launch import run_with_progress
-from geovw.threads import available_cores
+from geovw.runtime.threads import available_cores
 
 
 def make(config: dict[str, Any], targets: list[str], folder: Path) -> None:

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 from geovw.errors import GeovwError
 
 if TYPE_CHECKING:
-    from geovw.adapt import calibrate
-    from geovw.model import Model, UnfamiliarTextWarning, load
+    from geovw.evaluation.recalibrate import calibrate
+    from geovw.model.model import Model, UnfamiliarTextWarning, load
     from geovw.pipeline.train import train
 
 __version__ = "0.1.0"
 __all__ = ["GeovwError", "Model", "UnfamiliarTextWarning", "calibrate", "load", "train"]
 
-_HOMES = {"train": "pipeline.train", "calibrate": "adapt"}
+_HOMES = {"train": "pipeline.train", "calibrate": "evaluation.recalibrate"}
 
 
 def __getattr__(name: str) -> Any:
     # On first use, since every job of the workflow imports this package and few need a model.
     if name not in __all__:
         raise AttributeError(f"module 'geovw' has no attribute {name!r}")
-    return getattr(import_module(f"geovw.{_HOMES.get(name, 'model')}"), name)
+    return getattr(import_module(f"geovw.{_HOMES.get(name, 'model.model')}"), name)

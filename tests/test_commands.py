@@ -6,7 +6,7 @@ import json
 import pandas as pd
 import pytest
 
-from geovw.sphere import distance_km
+from geovw.geo.sphere import distance_km
 from tests.world import documents, geovw
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import geovw
-from geovw.files import read_json
+from geovw.geo.sphere import distance_km
+from geovw.runtime.files import read_json
 from geovw.settings import PRESETS
-from geovw.sphere import distance_km
 from tests.format_samples import WRITERS
 from tests.world import documents, run_here
 

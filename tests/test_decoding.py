@@ -9,8 +9,8 @@ import geovw
 from geovw.decode.beam import search
 from geovw.features.tokens import tokenise
 from geovw.grids.tree import Layout
+from geovw.runtime.store import load
 from geovw.settings import Settings
-from geovw.store import load
 from geovw.training import vw
 from geovw.training.problems import examples
 from tests.world import documents, run_here

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from geovw import GeovwError, load
-from geovw.files import cache_folder, whole
-from geovw.store import publish
+from geovw.runtime.files import atomic_write, cache_folder
+from geovw.runtime.store import publish
 from tests.world import REPOSITORY, command, drafts, training
 
 
@@ -64,9 +64,9 @@ def test_a_full_work_disk_is_named_and_the_run_goes_on_when_there_is_room(corpus
 def test_a_full_disk_is_named_when_the_writer_does_not_name_it(mounts, tmp_path):
     mounts.mount("-t", "tmpfs", "-o", "size=128k", "none", tmp_path)
     target = mounts.from_outside(tmp_path / "output")
-    with pytest.raises(GeovwError, match="Bad input"), whole(target) as draft:
+    with pytest.raises(GeovwError, match="Bad input"), atomic_write(target) as draft:
         raise GeovwError("Bad input.")
-    with pytest.raises(GeovwError, match="output: cannot be written: No space left"), whole(target) as draft:
+    with pytest.raises(GeovwError, match="output: cannot be written: No space left"), atomic_write(target) as draft:
         draft.write_bytes(bytes(128 * 1024))
         raise GeovwError("Failed to write example.")
     assert not list(target.parent.iterdir())

@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from geovw import GeovwError, load, store
+from geovw import GeovwError, load
+from geovw.runtime import store
 from tests.world import REPOSITORY, documents, geovw
 
 PUBLISH_UNTIL_KILLED = """
 import sys
 from pathlib import Path
-from geovw.store import publish
+from geovw.runtime.store import publish
 from tests.saboteur import kill_at_change
 kill_at_change(sys.argv[1])
 publish(Path(sys.argv[2]), {"settings": {}}, Path(sys.argv[3]), keep=True)

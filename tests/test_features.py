@@ -11,7 +11,7 @@ from geovw.features.extract import BIGRAM, CHARACTER_GRAM, PAIR, TAG, USER, WORD
 from geovw.features.tokens import tokenise
 from geovw.features.vectors import WEIGHTINGS, Weighting, weigh
 from geovw.features.vocabulary import Vocabulary
-from geovw.sphere import to_vectors
+from geovw.geo.sphere import to_vectors
 
 
 def words(text):

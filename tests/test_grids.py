@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from geovw.geo.sphere import distance_km
 from geovw.grids.build import build_city_grid, build_grid
 from geovw.settings import Settings
-from geovw.sphere import distance_km
 
 GRIDS = [
     {},

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import geovw
-from geovw.sphere import distance_km
-from geovw.towns import load_towns
+from geovw.geo.sphere import distance_km
+from geovw.geo.towns import load_towns
 from tests.world import TOWNS, documents, run_here
 
 COLUMNS = ["lat", "lon", "place", "country", "admin1", "confidence", "radius_km"]
@@ -151,5 +151,5 @@ def test_one_model_serves_several_workers(model, workers):
 def test_predicting_imports_neither_snakemake_nor_vw(model_folder):
     program = "import geovw, sys; geovw.load(sys.argv[1]).predict(['fjord']); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program, model_folder], text=True).split()
-    assert "geovw.locator" in modules
+    assert "geovw.model.locator" in modules
     assert not {"snakemake", "vowpalwabbit"} & set(modules)

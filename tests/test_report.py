@@ -13,7 +13,7 @@ from geovw.pipeline.plan import Plan
 from geovw.pipeline.study import Study
 from geovw.report.__main__ import write_report
 from geovw.report.basemap import View
-from geovw.report.learned import grid_of
+from geovw.report.internals import grid_of
 from geovw.report.ranks import ranked_levels
 from geovw.report.table import Cell, Table
 from tests.world import REPOSITORY, TOWNS, documents, geovw, run_here, write_study

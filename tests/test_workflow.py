@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import geovw as library
-from geovw.files import read_json
+from geovw.runtime.files import read_json
 from tests.world import REPOSITORY, documents, geovw, training, write_study
 
 RESULT = "results/world/hierlr/kd-400/sf4-d2"

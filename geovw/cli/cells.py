@@ -10,7 +10,7 @@ from geovw.cli.predict import one_document
 from geovw.errors import GeovwError
 
 if TYPE_CHECKING:
-    from geovw.model import Model
+    from geovw.model.model import Model
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".html", ".geojson")
 
@@ -27,8 +27,8 @@ def cells(
     from geovw.corpus.no_pandas import do_without_pandas
 
     do_without_pandas()
-    from geovw.files import whole
-    from geovw.model import load
+    from geovw.model.model import load
+    from geovw.runtime.files import atomic_write
 
     suffix = output.suffix.lower()
     if suffix not in _SUFFIXES:
@@ -41,13 +41,13 @@ def cells(
         if not "".join(document).strip():
             raise GeovwError("--text: it is blank, so no cell can be ranked.")
     content = _grid(model, document) if suffix == ".geojson" else _map(model, document, suffix[1:])
-    with whole(output) as draft:
+    with atomic_write(output) as draft:
         draft.write_bytes(content)
 
 
 def _grid(model: "Model", document: list[str]) -> bytes:
     from geovw.report.geojson import as_geojson
-    from geovw.report.learned import grid_of
+    from geovw.report.internals import grid_of
     from geovw.report.ranks import ranked_levels
 
     grid = grid_of(model)

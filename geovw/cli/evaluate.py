@@ -33,14 +33,14 @@ def evaluate(
     assignments: Assignments = None,
 ) -> None:
     """Score a model against gold coordinates."""
-    from geovw import evaluation
-    from geovw.labelled import Labelled, with_graph_from
-    from geovw.model import load
+    from geovw.evaluation.evaluate import group_fields, score_model
+    from geovw.evaluation.labelled import Labelled, with_graph_from
+    from geovw.model.model import load
 
     model = with_graph_from(load(folder), graph or [], corpus_settings(None))
-    fields = [*model.fields, *evaluation.group_fields(by)]
+    fields = [*model.fields, *group_fields(by)]
     labelled = Labelled(corpus, corpus_settings(assignments), fields, split and split.value, "test")
-    scores = evaluation.evaluate(model, labelled, by=by, predictions=predictions, within=within)
+    scores = score_model(model, labelled, by=by, predictions=predictions, within=within)
     if as_json:
         print(json.dumps(scores))
     else:

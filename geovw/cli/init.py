@@ -59,9 +59,9 @@ def init(
 ) -> None:
     """Write a config.yaml and a cluster profile here, to edit. Nothing is overwritten."""
     from geovw.corpus.download import is_remote
-    from geovw.files import whole
     from geovw.pipeline.launch import bundled
     from geovw.pipeline.plan import BUILT_IN, expand
+    from geovw.runtime.files import atomic_write
 
     config, profile, source = Path("config.yaml"), Path("profiles", cluster), file or BUILT_IN
     if file and config.exists():
@@ -72,7 +72,7 @@ def init(
         if target.exists():
             print(f"Kept {target}.", file=sys.stderr)
             continue
-        with whole(target, replace=False) as draft:
+        with atomic_write(target, replace=False) as draft:
             if target == config:
                 draft.write_text(_config_text(source), "utf-8")
             else:

@@ -46,10 +46,10 @@ def predict(
     from geovw.corpus.no_pandas import do_without_pandas
 
     do_without_pandas()
-    from geovw.files import whole
-    from geovw.model import load
-    from geovw.outputs import write_csv, writer_for
-    from geovw.prediction import Prediction
+    from geovw.model.model import load
+    from geovw.model.outputs import write_csv, writer_for
+    from geovw.model.prediction import Prediction
+    from geovw.runtime.files import atomic_write
 
     if (source is None) == (text is None):
         raise GeovwError("Give either INPUT or --text.")
@@ -57,7 +57,7 @@ def predict(
         raise GeovwError(f"{output}: this is the input. Name another file for the answers.")
     write, model, kept = writer_for(output) if output else write_csv, load(folder), names(keep)
     if graph:
-        from geovw.labelled import with_graph_from
+        from geovw.evaluation.labelled import with_graph_from
 
         model = with_graph_from(model, graph, corpus_settings(None))
     # A map's points are of little use without their texts.
@@ -69,7 +69,7 @@ def predict(
     else:
         answers = with_progress(prediction.over(_documents(source, assignments, model.fields, kept)))
     if output:
-        with whole(output) as draft, draft.open("wb") as file:
+        with atomic_write(output) as draft, draft.open("wb") as file:
             write(answers, file)
     else:
         write(answers, sys.stdout.buffer)

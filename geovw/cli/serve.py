@@ -26,7 +26,7 @@ def serve(
     from geovw.corpus.no_pandas import do_without_pandas
 
     do_without_pandas()
-    from geovw.model import load
+    from geovw.model.model import load
     from geovw.web.server import run_server
 
     with suppress(KeyboardInterrupt):

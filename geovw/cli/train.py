@@ -38,10 +38,10 @@ def calibrate(
     assignments: Assignments = None,
 ) -> None:
     """Refit a model's blend and confidence on your kind of text."""
-    from geovw.adapt import recalibrate
-    from geovw.labelled import Labelled
-    from geovw.metrics import in_words
-    from geovw.model import load
+    from geovw.evaluation.labelled import Labelled
+    from geovw.evaluation.metrics import in_words
+    from geovw.evaluation.recalibrate import recalibrate
+    from geovw.model.model import load
 
     model = load(folder)
     rows = Labelled(labelled, corpus_settings(assignments), model.fields, None, "dev")

@@ -24,12 +24,12 @@ def submit(
     assignments: Assignments = None,
 ) -> None:
     """Write a model's answers as a submission."""
-    from geovw import wnut
-    from geovw.cities import GEONAMES, load_cities
     from geovw.errors import GeovwError
-    from geovw.labelled import with_graph_from
-    from geovw.model import load
-    from geovw.prediction import Prediction
+    from geovw.evaluation import wnut
+    from geovw.evaluation.labelled import with_graph_from
+    from geovw.geo.cities import GEONAMES, load_cities
+    from geovw.model.model import load
+    from geovw.model.prediction import Prediction
 
     if output.exists() and output.samefile(tweets):
         raise GeovwError(f"{output}: this is the input. Name another file for the submission.")
@@ -47,7 +47,7 @@ def score(
     tweets: Annotated[Path | None, typer.Option(help="The test tweets, to also score before and from 2016.")] = None,
 ) -> None:
     """Score anyone's submission as the official script does: accuracy, median km, mean km."""
-    from geovw import wnut
+    from geovw.evaluation import wnut
 
     print(wnut.score(submission, gold).official_line(submission))
     for period, its_score in (wnut.score_by_period(submission, gold, tweets) if tweets else {}).items():

@@ -98,7 +98,7 @@ def check_on_land(degrees: np.ndarray, name: str) -> None:
 
     A swap within 90 degrees of Greenwich, as for Europe, Africa or New York, leaves every coordinate in range.
     """
-    from geovw import sphere, towns
+    from geovw.geo import sphere, towns
 
     sample = np.unique(degrees[:: max(1, len(degrees) // LAND_SAMPLE_POINTS)], axis=0)
     if len(sample) < LAND_MIN_POINTS or np.abs(sample).max() > 90:

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urldefrag, urlsplit
 
 from geovw import __version__
 from geovw.errors import GeovwError
-from geovw.files import cache_folder, digest
+from geovw.runtime.files import cache_folder, digest
 
 WIKIPEDIA_PREFIX = "wikipedia:"
 DUMPS_URL = "https://dumps.wikimedia.org"

@@ -59,8 +59,8 @@ def filter_posts(batch: pa.Table, settings: CorpusSettings, tally: Tally) -> pa.
 
 
 def _far_from_cities(degrees: np.ndarray, settings: CorpusSettings) -> np.ndarray:
-    from geovw import sphere
-    from geovw.cities import GEONAMES, load_cities
+    from geovw.geo import sphere
+    from geovw.geo.cities import GEONAMES, load_cities
 
     centres = degrees_of(load_cities(settings.cities or GEONAMES))
     far, located = np.zeros(len(degrees), bool), ~np.isnan(degrees[:, 0])

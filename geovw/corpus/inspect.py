@@ -12,7 +12,6 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from geovw import sphere, towns
 from geovw.corpus.checks import check_on_land, check_tally, degrees_of
 from geovw.corpus.columns import field_names
 from geovw.corpus.documents import SPLITS, Tally
@@ -21,6 +20,7 @@ from geovw.corpus.read import detect_format, read_documents, recognised_columns
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.steps import read_prepared
 from geovw.errors import GeovwError
+from geovw.geo import sphere, towns
 
 N_LISTED = 5
 N_EXAMPLES = 3

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from geovw.corpus.columns import field_names, find_column, missing_field
 from geovw.corpus.documents import Tally
 from geovw.corpus.values import Column
-from geovw.files import read_json
+from geovw.runtime.files import read_json
 
 PART_BYTES = 8 * 2**20
 PART_ROWS = 50_000

@@ -17,7 +17,7 @@ from geovw.corpus.parts import Corpus
 from geovw.corpus.read import detect_format, read_documents
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError
-from geovw.files import read_json, write_json
+from geovw.runtime.files import read_json, write_json
 
 __all__ = ["Corpus", "prepare", "read_source"]
 
@@ -135,7 +135,7 @@ def _write_rows(rows: pa.Table, settings: CorpusSettings, out: Path) -> None:
     table = rows.select(ROW_COLUMNS).set_column(0, "id", pc.coalesce(rows["id"], numbers))
     given = [rows[CITY]] if CITY in rows.column_names else []
     if settings.cities:
-        from geovw.cities import load_cities, nearest_city
+        from geovw.geo.cities import load_cities, nearest_city
 
         given.append(nearest_city(degrees_of(rows), load_cities(settings.cities)))
     if given:

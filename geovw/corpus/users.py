@@ -140,8 +140,8 @@ class Posts:
         """Each user's row in `cities` by WNUT 2016's rule, or -1. If two qualify, more posts win, then nearer."""
         from scipy.spatial import KDTree
 
-        from geovw.cities import chord
-        from geovw.sphere import to_vectors
+        from geovw.geo.cities import chord
+        from geovw.geo.sphere import to_vectors
 
         owners = self.owners[self.located]
         chords, near = KDTree(to_vectors(degrees_of(cities))).query(
@@ -167,7 +167,7 @@ def prepare_users(
     posts: Iterable[pa.Table], settings: CorpusSettings, scratch: Path, tally: Tally, *, by_city: bool
 ) -> Iterator[pa.Table]:
     """The documents of `settings.level`, from the users who pass the spam filter and, if `by_city`, have a city."""
-    from geovw.cities import GEONAMES, load_cities
+    from geovw.geo.cities import GEONAMES, load_cities
 
     cities = load_cities(settings.cities or GEONAMES) if by_city else None
     for partition in partitions(posts, scratch):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from geovw.compiled import best, kernel, subroutine
 from geovw.features.vectors import Vectors
 from geovw.grids.tree import Tree
-from geovw.training.learned import Weights
+from geovw.runtime.compiled import best, kernel, subroutine
+from geovw.training.parameters import Weights
 
 
 @subroutine

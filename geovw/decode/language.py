@@ -7,9 +7,9 @@ The first factor is the same for all cells, and the last is 1 unless the cell ha
 
 import numpy as np
 
-from geovw.compiled import best, kernel, subroutine
 from geovw.features.vocabulary import Bags
-from geovw.training.learned import LanguageModels
+from geovw.runtime.compiled import best, kernel, subroutine
+from geovw.training.parameters import LanguageModels
 
 
 @subroutine

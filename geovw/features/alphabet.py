@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.store import cached
+from geovw.runtime.store import cached
 
 VERSION = 1
 

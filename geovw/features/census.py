@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import subroutine, table_size
 from geovw.features.extract import Hashed
+from geovw.runtime.compiled import subroutine, table_size
 
 
 class _Table(NamedTuple):

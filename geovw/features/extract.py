@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import chain, kernel, mix, subroutine, table_size
 from geovw.features.keys import Keys, find
-from geovw.features.tokens import AFTER_STOP, HASHTAG, MENTION, PLAIN, SECRET, UNSPACED, Tokens
+from geovw.features.tokens import AFTER_STOP, HASHTAG, MENTION, PLAIN, RARE, UNSPACED, Tokens
+from geovw.runtime.compiled import chain, kernel, mix, subroutine, table_size
 
 # OTHER_WORD is a number, a symbol or a very short word. PAIR is two adjacent characters of an unspaced script.
 WORD, OTHER_WORD, TAG, USER, PAIR, BIGRAM, CHARACTER_GRAM = range(7)
@@ -56,22 +56,22 @@ def word_kind(flags: np.uint8) -> int:
     return USER if flags & MENTION else WORD if flags & PLAIN else OTHER_WORD
 
 
-def keeping_secrets(tokens: Tokens, shared: Keys) -> Tokens:
+def mask_rare_words(tokens: Tokens, shared: Keys) -> Tokens:
     """Tokens in which only the `shared` words yield character n-grams.
 
     Each n-gram of one user's own word may be common, yet together they would spell it, and lead to that user.
     """
-    return tokens._replace(flags=_secrets_marked(tokens, shared))
+    return tokens._replace(flags=_flags_with_rare(tokens, shared))
 
 
 @kernel
-def _secrets_marked(tokens: Tokens, shared: Keys) -> np.ndarray:
+def _flags_with_rare(tokens: Tokens, shared: Keys) -> np.ndarray:
     flags = tokens.flags.copy()
     for document in range(len(tokens.start)):
         for field in range(tokens.start.shape[1]):
             for token in range(tokens.start[document, field], tokens.stop[document, field]):
                 if find(shared, feature_key(tokens.word_hash[tokens.word[token]], word_kind(flags[token]), field)) < 0:
-                    flags[token] |= SECRET
+                    flags[token] |= RARE
     return flags
 
 
@@ -107,7 +107,7 @@ def _occurrences(tokens: Tokens, recipe: Recipe, document: int, out: np.ndarray)
                 out[n] = feature_key(chain(previous, content), PAIR if paired else BIGRAM, field)
                 n += 1
             previous, previous_flags = content, flag
-            if character_grams and flag & (PLAIN | HASHTAG | MENTION) and not flag & SECRET:
+            if character_grams and flag & (PLAIN | HASHTAG | MENTION) and not flag & RARE:
                 # Three and four characters at a time, with a blank at each end of the word.
                 first, last = letter_start[word[token]], letter_start[word[token] + 1]
                 back3, back2, back1 = np.uint64(0), _WORD_EDGE, np.uint64(letters[first])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import kernel, subroutine
+from geovw.runtime.compiled import kernel, subroutine
 
 
 class Keys(NamedTuple):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import kernel, mix, subroutine
 from geovw.features.alphabet import (
     BLOCK_BITS,
     DIGIT,
@@ -24,11 +23,12 @@ from geovw.features.alphabet import (
     UPPER,
     Alphabet,
 )
+from geovw.runtime.compiled import kernel, mix, subroutine
 
 # A token's flags. AFTER_STOP: punctuation or a line break stands before it, so no bigram or name reaches across.
 # PLAIN: three or more letters and nothing else, which is the paper's notion of a word.
-# SECRET: too few users wrote the word for its spelling to be learned. Only training sets it.
-CAPITALISED, ALL_CAPITALS, AFTER_STOP, UNSPACED, HASHTAG, MENTION, PLAIN, SECRET = (1 << bit for bit in range(8))
+# RARE: too few users wrote the word for its spelling to be learned. Only training sets it.
+CAPITALISED, ALL_CAPITALS, AFTER_STOP, UNSPACED, HASHTAG, MENTION, PLAIN, RARE = (1 << bit for bit in range(8))
 MAX_WORD_LETTERS = 64
 
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)

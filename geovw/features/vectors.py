@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import kernel, subroutine
 from geovw.features.extract import BIGRAM, CHARACTER_GRAM, FIELD_BITS, MAX_FIELDS
 from geovw.features.vocabulary import Bags
+from geovw.runtime.compiled import kernel, subroutine
 
 WEIGHTINGS = ("counts", "binary", "tfidf", "mean", "similarity")
 _COUNTS, _BINARY, _TFIDF, _MEAN, _SIMILARITY = range(5)

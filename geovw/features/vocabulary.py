@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.compiled import kernel
 from geovw.features.extract import BIGRAM, FIELD_BITS, Hashed, Recipe, extract
 from geovw.features.keys import Keys, find_all, index_keys
 from geovw.features.tokens import Tokens
-from geovw.store import load, save
+from geovw.runtime.compiled import kernel
+from geovw.runtime.store import load, save
 
 # A feature's spread is shrunk toward the corpus's as if this many documents had been seen anywhere.
 PRIOR_DOCUMENTS = 0.5

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geovw.geo.sphere import PRIVATE_DECIMALS
 from geovw.grids.tree import Layout
-from geovw.sphere import PRIVATE_DECIMALS
 
 
 class Boxes(NamedTuple):

@@ -6,8 +6,8 @@ from math import ceil
 import numpy as np
 from scipy.cluster.vq import kmeans2, vq
 
+from geovw.geo.sphere import to_vectors
 from geovw.grids.tree import NO_BOX, Box, Split, grouped
-from geovw.sphere import to_vectors
 
 _SAMPLE_PER_CLUSTER = 500
 _ITERATIONS = 12

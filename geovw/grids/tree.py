@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.sphere import EARTH_RADIUS_KM, to_degrees, to_vectors
+from geovw.geo.sphere import EARTH_RADIUS_KM, to_degrees, to_vectors
 
 Box = tuple[float, float, float, float]
 """South, west, north, east, in degrees."""

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from geovw.land import STEPS_PER_DEGREE, packed_outlines
+from geovw.geo.land import STEPS_PER_DEGREE, packed_outlines
 
 NOTHING_ALLOWED = "default-src 'none'; base-uri 'none'; form-action 'none'"
 _SHARED_SCRIPTS = ["geometry.js", "land.js", "gestures.js", "map.js", "card.js", "results.js"]

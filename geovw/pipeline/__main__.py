@@ -8,17 +8,17 @@ from pathlib import Path
 
 from geovw.corpus.no_pandas import do_without_pandas
 from geovw.errors import reported_briefly
-from geovw.files import in_turn, read_json, remove_drafts, whole, write_json
 from geovw.pipeline import stages
+from geovw.pipeline.integrity import check_inputs, record_sizes
 from geovw.pipeline.job import Job
-from geovw.pipeline.seal import check_inputs, seal
+from geovw.runtime.files import atomic_write, file_lock, read_json, remove_drafts, write_json
 
 COST_FILE = ".cost.json"
 
 
 def run(job: Job) -> None:
     # The same job of an earlier run may still be at work, if Snakemake alone was killed.
-    with in_turn(job.output.with_name(f".lock-{job.number}")):
+    with file_lock(job.output.with_name(f".lock-{job.number}")):
         remove_drafts(job.output.parent, job.output.name)
         if "folder" in job.step:
             remove_drafts(Path(job.step["folder"]))
@@ -28,7 +28,7 @@ def run(job: Job) -> None:
 
 def _make(job: Job) -> None:
     started, stage = time.perf_counter(), job.step["stage"]
-    with whole(job.output) as draft:
+    with atomic_write(job.output) as draft:
         draft.mkdir()
         if stage == "result":
             from geovw.pipeline.result import result
@@ -42,7 +42,7 @@ def _make(job: Job) -> None:
         for folder in job.inputs:
             costs |= read_json(folder / COST_FILE)
         write_json(draft / COST_FILE, costs)
-        seal(draft)
+        record_sizes(draft)
     if stage == "result":
         write_json(Path(job.step["folder"], "cost.json"), costs)
 

@@ -4,19 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from geovw.cities import GEONAMES, load_cities
+from geovw.evidence.atlas import build_sites
+from geovw.evidence.gazetteer import is_name, load_gazetteer
+from geovw.evidence.neighbours.index import build_index
 from geovw.features.alphabet import current_alphabet
 from geovw.features.extract import word_keys
 from geovw.features.keys import find_all
 from geovw.features.tokens import Tokens
 from geovw.features.vectors import Vectors, Weighting
+from geovw.geo.cities import GEONAMES, load_cities
+from geovw.geo.towns import load_towns
 from geovw.grids.boxes import Boxes
 from geovw.pipeline.job import Job
-from geovw.refine.atlas import build_sites
-from geovw.refine.gazetteer import is_name, load_gazetteer
-from geovw.refine.index import build_index
-from geovw.store import load, save
-from geovw.towns import load_towns
+from geovw.runtime.store import load, save
 from geovw.training.fit import Fitted
 from geovw.training.merge import merge
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from geovw.files import read_json
 from geovw.pipeline.job import Job
+from geovw.runtime.files import read_json
 from geovw.training.memory import fit_mb
 
 _PROCESS_MB, _THREAD_MB = 600, 200

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from geovw.files import read_json
 from geovw.grids.tree import Layout, Tree
+from geovw.runtime.files import read_json
+from geovw.runtime.store import load
+from geovw.runtime.threads import in_threads
 from geovw.settings import Settings
-from geovw.store import load
-from geovw.threads import in_threads
 
 if TYPE_CHECKING:
     from geovw.corpus.parts import Corpus
@@ -100,18 +100,18 @@ class Job:
 
     def training_degrees(self) -> np.ndarray:
         """People's points are coarsened here, before anything is learned from them."""
-        from geovw.sphere import PRIVATE_DECIMALS
+        from geovw.geo.sphere import PRIVATE_DECIMALS
 
         degrees = self.degrees(self.rows("train"))
         return degrees.round(PRIVATE_DECIMALS) if self.has_users else degrees
 
     def training_bags(self) -> "Callable[[Tokens], Bags]":
         """What may be learned from training documents' tokens."""
-        from geovw.features.extract import keeping_secrets
+        from geovw.features.extract import mask_rare_words
 
         vocabulary = self.vocabulary
         if self.has_users:
-            return lambda tokens: vocabulary.bags(keeping_secrets(tokens, vocabulary.keys))
+            return lambda tokens: vocabulary.bags(mask_rare_words(tokens, vocabulary.keys))
         return vocabulary.bags
 
     def each_part(self, rows: np.ndarray, work: "Callable[[Tokens], Result]") -> Iterator[tuple[slice, Result]]:

@@ -13,7 +13,7 @@ from pathlib import Path
 import platformdirs
 
 from geovw.errors import PREFIX, GeovwError
-from geovw.files import cache_folder, is_full, is_writable
+from geovw.runtime.files import cache_folder, is_full, is_writable
 
 LOG_FILE = "snakemake.log"
 _NO_SPACE = os.strerror(errno.ENOSPC)

@@ -14,9 +14,9 @@ from typing import Any
 
 from geovw.corpus.download import is_remote
 from geovw.errors import GeovwError
-from geovw.files import digest, write_json
 from geovw.pipeline.job import STEP_FILE, Job
 from geovw.pipeline.study import Configuration, Study
+from geovw.runtime.files import digest, write_json
 from geovw.settings import Settings
 from geovw.training.memory import fixed_bits
 

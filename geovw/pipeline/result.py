@@ -9,21 +9,21 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import geovw
+from geovw.evaluation.metrics import city_accuracy, errors_km, figures
+from geovw.evidence.graph import graph_of_posts
 from geovw.features import alphabet
 from geovw.features.tokens import Tokens
-from geovw.files import link_or_copy, remove, whole, write_json
-from geovw.locator import Answers, Judge, Locator, chunks, joined
-from geovw.metrics import city_accuracy, errors_km, figures
-from geovw.model import describe
-from geovw.outputs import as_arrays
+from geovw.geo.sphere import PRIVATE_DECIMALS
+from geovw.geo.towns import snapshot
+from geovw.model.locator import Answers, Combiner, Locator, batch_slices, joined
+from geovw.model.model import answer_columns
+from geovw.model.outputs import as_arrays
+from geovw.model.tuning import MAX_DOCUMENTS, fit_combiner
 from geovw.pipeline.assemble import assemble, city_source, geonames_file
 from geovw.pipeline.job import Job
 from geovw.pipeline.plan import library_versions
-from geovw.refine.graph import graph_of_posts
-from geovw.sphere import PRIVATE_DECIMALS
-from geovw.store import publish
-from geovw.towns import snapshot
-from geovw.tuning import MAX_DOCUMENTS, fit_judge
+from geovw.runtime.files import atomic_write, link_or_copy, remove, write_json
+from geovw.runtime.store import publish
 
 
 def result(job: Job, scratch: Path) -> None:
@@ -33,12 +33,12 @@ def result(job: Job, scratch: Path) -> None:
     locator = Locator(arrays, settings)
     if "graph" in locator.evidence:
         locator = locator.using(graph_of_posts(_training_posts(job), locator.alphabet, locator.sites, locator.tree))
-    judge, rows, answers = _fit_and_answer(job, locator)
-    judge.write(arrays)
+    combiner, rows, answers = _fit_and_answer(job, locator)
+    combiner.write(arrays)
 
     tree, layout = job.grid
     centre = layout.centroid[0].round(PRIVATE_DECIMALS)
-    predictions = _predictions(job, rows, describe(locator, answers, 0, cities=bool(city_source(job))), centre)
+    predictions = _predictions(job, rows, answer_columns(locator, answers, 0, cities=bool(city_source(job))), centre)
     scores = {split: _score(predictions.filter(pc.field("split") == split), job) for split in ("dev", "test")}
     sizes = {
         "n_train": int(tree.n_documents[0]),
@@ -61,7 +61,7 @@ def result(job: Job, scratch: Path) -> None:
         | library_versions(),
     }
     publish(arrays, manifest, folder / "model")
-    with whole(folder / "predictions.parquet") as draft:
+    with atomic_write(folder / "predictions.parquet") as draft:
         pq.write_table(predictions, draft)
     _keep_vw_files(job, folder / "vw")
     about = {key: manifest[key] for key in ("preset", "settings", "fields")}
@@ -76,14 +76,14 @@ def _training_posts(job: Job) -> Any:
         yield posts.filter(pc.equal(rows["split"], "train")).to_pydict()
 
 
-def _fit_and_answer(job: Job, locator: Locator) -> tuple[Judge, np.ndarray, Answers]:
-    """The fitted judge, the held-out rows, and their answers. No answer comes from a fit that saw its own row."""
+def _fit_and_answer(job: Job, locator: Locator) -> tuple[Combiner, np.ndarray, Answers]:
+    """The fitted combiner, the held-out rows, and their answers. No answer comes from a fit that saw its own row."""
     dev = job.rows("dev")
     fitted = dev[:: -(-len(dev) // MAX_DOCUMENTS) or 1]
 
     def over_rows(rows: np.ndarray, work: Any) -> list[Any]:
         def in_chunks(tokens: Tokens) -> list[Any]:
-            return [work(tokens.take(chunk)) for chunk in chunks(len(tokens.start))]
+            return [work(tokens.take(chunk)) for chunk in batch_slices(len(tokens.start))]
 
         return [piece for _, pieces in job.each_part(rows, in_chunks) for piece in pieces]
 
@@ -91,10 +91,12 @@ def _fit_and_answer(job: Job, locator: Locator) -> tuple[Judge, np.ndarray, Answ
     if not examined:
         # Without dev rows, an empty slice of a training row still gives arrays of the right shape.
         examined = over_rows(job.rows("train")[:1], lambda one: locator.examine(one.take(slice(0)), locator.everywhere))
-    judge, answers = fit_judge(locator, joined(examined), job.degrees(fitted), job.users(fitted), None, job.threads)
-    rest, tables = np.setdiff1d(np.append(dev, job.rows("test")), fitted), locator.tables(judge.calibration)
-    others = over_rows(rest, lambda tokens: locator.locate(tokens, locator.everywhere, judge, tables))
-    return judge, np.append(fitted, rest), joined([answers, *others])
+    combiner, answers = fit_combiner(
+        locator, joined(examined), job.degrees(fitted), job.users(fitted), None, job.threads
+    )
+    rest, tables = np.setdiff1d(np.append(dev, job.rows("test")), fitted), locator.tables(combiner.calibration)
+    others = over_rows(rest, lambda tokens: locator.locate(tokens, locator.everywhere, combiner, tables))
+    return combiner, np.append(fitted, rest), joined([answers, *others])
 
 
 def _predictions(job: Job, rows: np.ndarray, answers: dict[str, Any], centre: np.ndarray) -> pa.Table:
@@ -119,7 +121,7 @@ def _score(predictions: pa.Table, job: Job) -> dict[str, Any] | None:
 def _keep_vw_files(job: Job, target: Path) -> None:
     remove(target)
     if job.settings.keep_vw and job.settings.method == "lr":
-        with whole(target) as draft:
+        with atomic_write(target) as draft:
             draft.mkdir()
             for folder in job.folders("fits"):
                 for path in [*folder.glob("*.vw"), *folder.glob("*.model")]:

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from geovw.errors import GeovwError
-from geovw.files import read_json, write_json
 from geovw.pipeline.job import Job
-from geovw.store import save
-from geovw.threads import in_threads
+from geovw.runtime.files import read_json, write_json
+from geovw.runtime.store import save
+from geovw.runtime.threads import in_threads
 
 # Where the usual document of a field has fewer words than this, whole words are too few to go on.
 SHORT_FIELD_TOKENS = 20
@@ -57,11 +57,11 @@ def tokens(job: Job, out: Path) -> None:
 
 def vocabulary(job: Job, out: Path) -> None:
     from geovw.features.census import Census
-    from geovw.features.extract import Hashed, Recipe, extract, keeping_secrets
+    from geovw.features.extract import Hashed, Recipe, extract, mask_rare_words
     from geovw.features.keys import index_keys
     from geovw.features.tokens import Tokens
     from geovw.features.vocabulary import Vocabulary
-    from geovw.sphere import to_vectors
+    from geovw.geo.sphere import to_vectors
 
     settings, rows = job.settings, job.rows("train")
     lengths = np.concatenate([part for _, part in job.each_part(rows, lambda tokens: tokens.stop - tokens.start)])
@@ -85,7 +85,7 @@ def vocabulary(job: Job, out: Path) -> None:
     if min_users > 1 and grams.any():
         whole_words = recipe._replace(character_grams=np.zeros_like(grams))
         shared = index_keys(count(lambda tokens: extract(tokens, whole_words))[0])
-        keys, sums = count(lambda tokens: extract(keeping_secrets(tokens, shared), recipe))
+        keys, sums = count(lambda tokens: extract(mask_rare_words(tokens, shared), recipe))
     else:
         keys, sums = count(lambda tokens: extract(tokens, recipe))
     if not len(keys):
@@ -136,9 +136,9 @@ def _cities_of_training_rows(job: Job) -> tuple[np.ndarray, np.ndarray]:
     """The cities' points, and each row's city: the one that the corpus names, or else the nearest."""
     import pyarrow.compute as pc
 
-    from geovw.cities import GEONAMES, load_cities
-    from geovw.sphere import nearest
-    from geovw.towns import town_degrees
+    from geovw.geo.cities import GEONAMES, load_cities
+    from geovw.geo.sphere import nearest
+    from geovw.geo.towns import town_degrees
 
     cities = load_cities(job.step["cities"] or GEONAMES)
     city = nearest(job.training_degrees(), town_degrees(cities))
@@ -159,7 +159,7 @@ def counts(job: Job, out: Path) -> None:
 
 def shard(job: Job, out: Path) -> None:
     from geovw.features.vectors import Vectors
-    from geovw.store import load
+    from geovw.runtime.store import load
     from geovw.training.memory import fit_mb
     from geovw.training.problems import batch_parents
     from geovw.training.shards import write_shards
@@ -179,7 +179,7 @@ def shard(job: Job, out: Path) -> None:
 
 
 def fit(job: Job, out: Path) -> None:
-    from geovw.store import load
+    from geovw.runtime.store import load
     from geovw.training.fit import Rows, fit_batch
     from geovw.training.vw import schedule_as_batch
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError, did_you_mean
-from geovw.files import digest
+from geovw.runtime.files import digest
 from geovw.settings import PRESETS, Settings, from_preset, validated
 from geovw.training.memory import fixed_bits, table_mb
 

@@ -8,23 +8,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from geovw.corpus.dataframe import write_frame
 from geovw.corpus.download import is_remote
-from geovw.corpus.frames import write_frame
 from geovw.errors import GeovwError, did_you_mean
-from geovw.files import DRAFT_PREFIX, discard, read_json, remove_drafts, whole, write_json
-from geovw.metrics import in_words
+from geovw.evaluation.metrics import in_words
 from geovw.pipeline.launch import run_with_progress
 from geovw.pipeline.plan import BUILT_IN, expand
 from geovw.pipeline.rules import LOCK_FILE, locked
 from geovw.pipeline.study import CorpusEntry, Study
+from geovw.runtime.files import DRAFT_PREFIX, atomic_write, discard, read_json, remove_drafts, write_json
+from geovw.runtime.store import check_replaceable, open_model, publish
+from geovw.runtime.threads import available_cores
 from geovw.settings import Settings, from_preset, validated
-from geovw.store import check_replaceable, open_model, publish
-from geovw.threads import available_cores
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from geovw.model import Model
+    from geovw.model.model import Model
 
 Source = str | os.PathLike[str]
 
@@ -60,7 +60,7 @@ def train(
     0  60.39   5.32      NO
     1 -34.60 -58.38      AR
     """
-    from geovw.model import load
+    from geovw.model.model import load
 
     named = settings if fields is None else settings | {"fields": fields}
     train_model(corpus, Path(output), preset, named, cores, Path(workdir) if workdir else None, quiet=quiet)
@@ -168,7 +168,7 @@ def _deliver(result: Path, output: Path) -> None:
     manifest, arrays = open_model(result / "model")
     publish(arrays, manifest, output, keep=True)
     if (result / "vw").exists():
-        with whole(_vw_folder(output)) as draft:
+        with atomic_write(_vw_folder(output)) as draft:
             shutil.copytree(result / "vw", draft)
 
 

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from geovw.corpus.no_pandas import do_without_pandas
 from geovw.errors import reported_briefly
-from geovw.files import read_json, whole
 from geovw.pipeline.job import Job
 from geovw.pipeline.study import Study
 from geovw.report.chapter import write_chapter
 from geovw.report.page import render
 from geovw.report.rule import FILES, PAGE, SUMMARY
 from geovw.report.runs import Run, Sweep
+from geovw.runtime.files import atomic_write, read_json
 
 
 def write_report(study: Study, jobs: dict[str, str]) -> None:
     runs = [Run(configuration, Job(Path(jobs[folder]))) for folder, configuration in study.configurations.items()]
-    with whole(PAGE) as page, whole(FILES) as files:
+    with atomic_write(PAGE) as page, atomic_write(FILES) as files:
         files.mkdir()
         chapters = []
         for name, entry in study.corpora.items():

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.ticker import MaxNLocator
 
-from geovw.land import outlines
-from geovw.sphere import centre
+from geovw.geo.land import outlines
+from geovw.geo.sphere import centre
 
 LAND, DATA, BORDERS, MARKS = -3, -2, -1, 3
 """The layers. Those below 0 are saved as one image, since coasts as vectors would take a megabyte a panel."""

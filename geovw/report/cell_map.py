@@ -14,13 +14,13 @@ from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import LogLocator
 
-from geovw.model import Model
+from geovw.geo.sphere import distance_km
+from geovw.model.model import Model
 from geovw.report.basemap import DATA, MARKS, View, draw_land
 from geovw.report.drawing import WIDTH_INCHES
 from geovw.report.geojson import corners
-from geovw.report.learned import Grid, grid_of
+from geovw.report.internals import Grid, grid_of
 from geovw.report.ranks import ranked_levels
-from geovw.sphere import distance_km
 
 _COLOURS = ListedColormap(colormaps["YlOrRd_r"](np.linspace(0.08, 1, 256)))
 _SHAPE, _N_NUMBERED, _N_NEARBY_CELLS, _OUTLINE = 1.6, 5, 40, "#0050a0"

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
+from geovw.geo.sphere import NEAR_KM
 from geovw.pipeline.study import CorpusEntry
 from geovw.report import charts, scores, words
 from geovw.report.cell_map import cell_map, explanation
 from geovw.report.drawing import Picture, picture, styled
 from geovw.report.error_map import error_map
 from geovw.report.geojson import as_geojson
-from geovw.report.learned import grid_of
+from geovw.report.internals import grid_of
 from geovw.report.page import Chapter
 from geovw.report.runs import Run, Sweep
 from geovw.report.table import Table, as_text, printable
-from geovw.sphere import NEAR_KM
 
 QUOTED_CHARACTERS = 160
 

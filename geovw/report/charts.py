@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
+from geovw.geo.sphere import NEAR_KM
 from geovw.report.drawing import WIDTH_INCHES, Picture, picture
 from geovw.report.runs import FIGURE_NAMES, Run, Sweep, grouped_by
 from geovw.report.scores import System
 from geovw.report.table import printable
-from geovw.sphere import NEAR_KM
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#000000", "#56b4e9", "#882255", "#999933")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import orjson
 
-from geovw.report.learned import Grid
+from geovw.report.internals import Grid
 
 
 def corners(boxes: np.ndarray) -> np.ndarray:

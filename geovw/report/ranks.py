@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geovw.model import Model
-from geovw.report.learned import Grid, cell_scorer
+from geovw.model.model import Model
+from geovw.report.internals import Grid, cell_scorer
 
 
 def ranked_levels(model: Model, grid: Grid, document: Sequence[str]) -> list[np.ndarray]:

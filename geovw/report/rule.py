@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from geovw.errors import GeovwError
-from geovw.files import digest, write_json
 from geovw.pipeline.job import Job
 from geovw.pipeline.plan import code_digest
 from geovw.pipeline.rules import Rules, or_exit
+from geovw.runtime.files import digest, write_json
 
 PAGE = Path("results/report.html")
 # No corpus has a dot in its name, so none can claim this folder.

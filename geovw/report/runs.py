@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from geovw.files import read_json
-from geovw.model import Model, load
+from geovw.model.model import Model, load
 from geovw.pipeline.job import Job
 from geovw.pipeline.study import IN_PATH, Configuration
-from geovw.report.learned import knows_mentions
+from geovw.report.internals import knows_mentions
+from geovw.runtime.files import read_json
 from geovw.settings import from_preset
 
 FIGURE_NAMES = {"acc161": "acc@161 (%)", "mean_km": "mean error (km)", "median_km": "median error (km)"}

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from geovw import metrics
-from geovw.evaluation import other_answers
+from geovw.evaluation import metrics
+from geovw.evaluation.evaluate import other_answers
+from geovw.geo.sphere import distance_km, nearest
 from geovw.report.runs import FIGURE_NAMES, Run, Sweep, badness, grouped_by
 from geovw.report.table import Cell, Table
-from geovw.sphere import distance_km, nearest
 
 _HEADINGS = {"acc161": "Acc@161", "mean_km": "Mean km", "median_km": "Median km"}
 _NAMING = ["Method", "Grid", "Parameters"]

@@ -4,12 +4,12 @@ from itertools import zip_longest
 
 import numpy as np
 
+from geovw.geo.sphere import distance_km, nearest
+from geovw.geo.towns import load_towns, town_degrees
 from geovw.pipeline.assemble import geonames_file
-from geovw.report import learned
+from geovw.report import internals
 from geovw.report.runs import Run
 from geovw.report.table import Cell, Table
-from geovw.sphere import distance_km, nearest
-from geovw.towns import load_towns, town_degrees
 
 N_CELLS, N_ROWS = 8, 20
 _LARGEST_TOWNS, _TOWN_REACH_KM = 30_000, 50.0
@@ -17,12 +17,12 @@ _LARGEST_TOWNS, _TOWN_REACH_KM = 30_000, 50.0
 
 def weight_table(run: Run) -> Table | None:
     """For a logistic regression whose root has several children."""
-    features, weights = learned.root_weights(run.model)
+    features, weights = internals.root_weights(run.model)
     # The root's children are the nodes from 1 on.
     fullest = np.argsort(-run.job.grid[0].n_documents[1 : 1 + weights.shape[1]], kind="stable")[:N_CELLS]
     tops = [np.argsort(-weights[:, cell], kind="stable")[:N_ROWS] for cell in fullest]
     tops = [top[weights[top, cell] > 0] for cell, top in zip(fullest, tops, strict=True)]
-    spellings = learned.spell(run.job, run.model, features[np.concatenate(tops)])
+    spellings = internals.spell(run.job, run.model, features[np.concatenate(tops)])
     if not spellings:
         return None
     cities, columns, records = largest_cities(run, fullest + 1), [], []
@@ -41,7 +41,7 @@ def weight_table(run: Run) -> Table | None:
 
 def largest_cities(run: Run, cells: np.ndarray) -> list[str]:
     """A city counts only if documents lie near it, since an outer k-d cell can reach far beyond the corpus."""
-    grid, (_, layout), documents = learned.grid_of(run.model), run.job.grid, run.job.training_degrees()
+    grid, (_, layout), documents = internals.grid_of(run.model), run.job.grid, run.job.training_degrees()
     towns = load_towns(geonames_file(run.job))
     large = town_degrees(towns[:_LARGEST_TOWNS])
     neighbour = nearest(large, documents)
@@ -59,12 +59,12 @@ def largest_cities(run: Run, cells: np.ndarray) -> list[str]:
 
 def gain_table(run: Run) -> Table | None:
     """For a method that counts words."""
-    features, gains = learned.words_by_gain(run.job)
+    features, gains = internals.words_by_gain(run.job)
     n_shown = min(2 * N_ROWS, len(features) // 2)
     if not n_shown:
         return None
     ranks = np.r_[:n_shown, len(features) - n_shown : len(features)].tolist()
-    spellings = learned.spell(run.job, run.model, features[ranks])
+    spellings = internals.spell(run.job, run.model, features[ranks])
     words = [spellings[feature] for feature in features[ranks]]
     records = [
         {"rank": rank + 1, "word": word, "gain_ratio": round(float(gains[rank]), 6)}

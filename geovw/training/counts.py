@@ -11,7 +11,7 @@ from geovw.features.extract import PAIR, TAG, USER, WORD, kinds_of
 from geovw.features.vocabulary import Bags
 from geovw.grids.tree import Tree
 from geovw.settings import Settings
-from geovw.training.learned import LanguageModels
+from geovw.training.parameters import LanguageModels
 
 
 class Counts(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from geovw.errors import GeovwError
-from geovw.files import link_or_copy, read_json
 from geovw.grids.tree import Layout, Tree
+from geovw.runtime.files import link_or_copy, read_json
 from geovw.settings import Settings
 from geovw.training import vw
 from geovw.training.problems import examples

@@ -5,7 +5,7 @@ import numpy as np
 from geovw.grids.tree import Tree
 from geovw.settings import Settings
 from geovw.training.fit import Fitted
-from geovw.training.learned import END_OF_ROWS, Weights
+from geovw.training.parameters import END_OF_ROWS, Weights
 
 
 def merge(batches: list[Fitted], tree: Tree, n_features: int, settings: Settings) -> Weights:

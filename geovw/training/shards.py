@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from geovw.compiled import kernel, subroutine
 from geovw.errors import GeovwError
 from geovw.features.vectors import Vectors
-from geovw.files import write_json
 from geovw.grids.tree import Layout, Tree
+from geovw.runtime.compiled import kernel, subroutine
+from geovw.runtime.files import write_json
 from geovw.settings import Settings
 from geovw.training.memory import class_stride
 from geovw.training.problems import examples

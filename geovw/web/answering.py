@@ -14,9 +14,9 @@ from geovw.corpus.documents import Tally
 from geovw.corpus.read import read_documents
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError, did_you_mean
-from geovw.model import Model
-from geovw.outputs import WRITERS, records
-from geovw.prediction import Prediction
+from geovw.model.model import Model
+from geovw.model.outputs import WRITERS, records
+from geovw.model.prediction import Prediction
 from geovw.settings import validated
 from geovw.web.refusals import TooLarge
 from geovw.web.schema import BYTES_PER_MB, Batch, Document, Limits, Options, Output, Reading, Upload

@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect
 import geovw
 from geovw.errors import GeovwError
 from geovw.maps.pages import NOTHING_ALLOWED, hash_source, page
-from geovw.model import Model
+from geovw.model.model import Model
 from geovw.web.answering import answer_batch, answer_file
 from geovw.web.guard import FILE_ROUTE, Guard
 from geovw.web.refusals import TooLarge, explain_refusals

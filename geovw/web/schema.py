@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from geovw.maps.map_page import MAX_POINTS
-from geovw.model import MAX_TOP
-from geovw.outputs import WRITERS
+from geovw.model.model import MAX_TOP
+from geovw.model.outputs import WRITERS
 
 BYTES_PER_MB = 10**6
 

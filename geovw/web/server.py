@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import uvicorn
 
 from geovw.errors import GeovwError
-from geovw.model import Model
+from geovw.model.model import Model
 from geovw.web.answering import warm
 from geovw.web.app import create_app
 from geovw.web.schema import Limits

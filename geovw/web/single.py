@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import orjson
 from anyio.to_thread import run_sync
 
-from geovw.model import Columns, Model
+from geovw.model.model import Columns, Model
 from geovw.web.answering import values_of
 from geovw.web.schema import OneText
 

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pytest
 from corpus_kit import AUSTIN, CITY_TABLE, SYDNEY, WACO, build, counts, documents, pick, posts, write, write_jsonl
 
-from geovw import cities, towns
 from geovw.corpus import parts, users
 from geovw.corpus.documents import Tally
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.steps import read_prepared
 from geovw.errors import GeovwError
+from geovw.geo import cities, towns
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pytest
 from corpus_kit import CITY_TABLE, write, write_jsonl
 
-from geovw import wnut
-from geovw.cities import load_cities
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError
+from geovw.evaluation import wnut
+from geovw.geo.cities import load_cities
 
 KM_PER_DEGREE = 6372.8 * math.pi / 180
 

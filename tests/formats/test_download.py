@@ -12,7 +12,7 @@ import pytest
 
 from geovw.corpus.download import DUMPS_URL_VARIABLE, download
 from geovw.errors import GeovwError
-from geovw.files import cache_folder
+from geovw.runtime.files import cache_folder
 
 CONTENT = b"text,lat,lon\nrain,1,2\n"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -1,0 +1,1 @@
+"""From described candidates to an answer: their mixture, the choice of point, and how sure it is."""

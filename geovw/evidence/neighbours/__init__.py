@@ -1,0 +1,1 @@
+"""Evidence from the training documents that share a text's words."""

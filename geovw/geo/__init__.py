@@ -1,0 +1,1 @@
+"""The Earth: distances, the gazetteer, cities and borders."""

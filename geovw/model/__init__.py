@@ -1,0 +1,1 @@
+"""A trained model as programs use it: locating, explaining, and tables in and out."""

@@ -1,1 +1,0 @@
-"""From ranked cells to an answer: candidates, evidence about them, their blend, and how sure it is."""

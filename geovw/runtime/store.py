@@ -1,0 +1,158 @@
+"""The file format of models and of the workflow's intermediate files.
+
+A *part* is a named tuple of arrays and numbers, saved as one `{part}.{field}.npy` a field and memory-mapped to read.
+A *model folder* is `model.json` beside a subfolder of parts that is named after the model's id. Replacing that one
+JSON file switches models, so a reader sees the old model or the new one and never a mixture.
+"""
+
+import hashlib
+import json
+import mmap
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from geovw.errors import GeovwError
+from geovw.runtime.files import (
+    DRAFT_PREFIX,
+    atomic_write,
+    cache_folder,
+    file_lock,
+    file_sizes,
+    link_or_copy,
+    read_json,
+    remove,
+    remove_drafts,
+    size_mismatch,
+    write_json,
+)
+
+FORMAT_VERSION = 1
+MANIFEST = "model.json"
+_ABOUT_FILE = "ABOUT.txt"
+_ABOUT = """A geovw model. Use it with `geovw predict` or `geovw.load`, and copy or move the folder whole.
+Its place names and town points come from GeoNames (geonames.org), under CC BY 4.0.
+"""
+_ARRAYS_FOLDER = re.compile(r"arrays-[0-9a-f]{16}")
+
+Part = TypeVar("Part", bound=tuple)
+
+
+def save(folder: Path, name: str, part: Any) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for field, value in part._asdict().items():
+        array = np.asarray(value, order="C")
+        with (folder / f"{name}.{field}.npy").open("wb") as file:
+            np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+            # Unlike np.save, a plain write says why it failed when the disk is full.
+            file.write(array.reshape(-1).data)
+
+
+def load(folder: Path, name: str, kind: type[Part]) -> Part:
+    fields: tuple[str, ...] = kind._fields  # type: ignore[attr-defined]
+    return kind(*(_map(folder / f"{name}.{field}.npy") for field in fields))
+
+
+def _map(path: Path) -> Any:
+    try:
+        # Copy-on-write arrays count as writable, so numba compiles one version of a kernel for them and fresh ones.
+        array = np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+    except (ValueError, EOFError) as error:
+        raise GeovwError(f"{path}: the file is damaged or cut short. Delete its folder and make it again.") from error
+    return array.item() if array.ndim == 0 else array
+
+
+def cached(name: str, kind: type[Part], make: Callable[[], Part]) -> Part:
+    """A part that is the same for every corpus, made once for each user. `name` must change when it would."""
+    folder = cache_folder() / name
+    if not folder.exists():
+        part = make()
+        with atomic_write(folder, replace=False) as draft:
+            save(draft, "part", part)
+    return load(folder, "part", kind)
+
+
+def is_model(folder: Path) -> bool:
+    try:
+        return read_json(folder / MANIFEST)["format"] == "geovw"
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse to write a model where it would destroy or litter something else."""
+    if folder.exists() and not is_model(folder) and not (folder.is_dir() and _holds_only_remains(folder)):
+        raise GeovwError(f"{folder}: it exists and is not a geovw model, so it will not be overwritten.")
+
+
+def _holds_only_remains(folder: Path) -> bool:
+    """Whether a folder is empty, or holds nothing but a model that is unfinished or has a damaged manifest."""
+    names = {path.name for path in folder.iterdir()}
+    # Other programs too write a `model.json`.
+    if any(map(_ARRAYS_FOLDER.fullmatch, names)):
+        names -= {MANIFEST, _ABOUT_FILE}
+    return all(map(_is_ours, names))
+
+
+def _is_ours(name: str) -> bool:
+    return name.startswith(DRAFT_PREFIX) or bool(_ARRAYS_FOLDER.fullmatch(name))
+
+
+def publish(arrays: Path, manifest: dict[str, Any], folder: Path, *, keep: bool = False) -> None:
+    """Make a finished folder of parts the model folder's current model, and delete it unless asked to `keep` it."""
+    check_replaceable(folder)
+    sizes = file_sizes(arrays)
+    content = hashlib.sha256(json.dumps(manifest["settings"], sort_keys=True).encode())
+    for name in sizes:
+        with (arrays / name).open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            content.update(data)
+    model_id = content.hexdigest()[:16]
+    identity = {"format": "geovw", "format_version": FORMAT_VERSION, "id": model_id, "file_bytes": sizes}
+    folder.mkdir(parents=True, exist_ok=True)
+    # A second writer would take this one's parts for leftovers.
+    with file_lock(folder):
+        _remove_leftovers(folder)
+        try:
+            # File by file, as the same model may be there already, in use. Links cost nothing, and are safe because
+            # no file of a model is ever changed in place.
+            for name in sizes:
+                with atomic_write(folder / f"arrays-{model_id}" / name) as draft:
+                    link_or_copy(arrays / name, draft)
+            write_json(folder / MANIFEST, manifest | identity)
+        finally:
+            _remove_leftovers(folder)
+        with atomic_write(folder / _ABOUT_FILE) as draft:
+            draft.write_text(_ABOUT)
+    if not keep:
+        remove(arrays)
+
+
+def _remove_leftovers(folder: Path) -> None:
+    """Delete drafts, and the parts of every model but the current one."""
+    current = f"arrays-{read_json(folder / MANIFEST)['id']}" if is_model(folder) else None
+    if current is None:
+        # Without its parts, a damaged manifest would look like somebody else's file.
+        remove(folder / MANIFEST)
+        remove(folder / _ABOUT_FILE)
+    for path in list(folder.iterdir()):
+        if path.name == current:
+            remove_drafts(path)
+        elif _is_ours(path.name):
+            remove(path)
+
+
+def open_model(folder: Path) -> tuple[dict[str, Any], Path]:
+    """A model's manifest and its folder of parts, once every file is known to be there and whole."""
+    if not is_model(folder):
+        cause = f"it has no readable {MANIFEST}" if folder.exists() else "there is no such folder"
+        raise GeovwError(f"{folder}: not a geovw model: {cause}.")
+    manifest = read_json(folder / MANIFEST)
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise GeovwError(f"{folder}: the model's format ({manifest['format_version']}) is newer. Upgrade geovw.")
+    arrays = folder / f"arrays-{manifest['id']}"
+    if found := size_mismatch(arrays, manifest["file_bytes"]):
+        raise GeovwError(f"{found} Copy or train the model again.")
+    return manifest, arrays
