@@ -30,7 +30,7 @@ from geovw.runtime.files import (
     write_json,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 _ABOUT_FILE = "ABOUT.txt"
 _ABOUT = """A geovw model. Use it with `geovw predict` or `geovw.load`, and copy or move the folder whole.
