@@ -22,11 +22,13 @@ SWAPPED_ROWS = 3
 LAND_SAMPLE_POINTS = 500
 LAND_MIN_POINTS = 20
 NEAR_TOWN_KM = 25.0
+# Shares of points near a town. The gap between them spares corpora of ships or wilderness, far from towns either way.
+SETTLED_SHARE, UNSETTLED_SHARE = 0.9, 0.4
 
 
 @dataclass(frozen=True)
 class Places:
-    """Names the places in one file, for messages."""
+    """Names the lines or rows of one file, for messages."""
 
     path: Path
     unit: str
@@ -47,11 +49,23 @@ def degrees_of(table: pa.Table) -> np.ndarray:
 def count_aside(tally: Tally, reason: str, mask: np.ndarray, where: Callable[[int], str], *, fault: bool) -> None:
     """Count the rows of `mask` under one reason, asking `where` for the place of the first few."""
     rows = np.flatnonzero(mask)
-    examples = rows[:EXAMPLES_PER_REASON]
-    for row in examples:
-        tally.add(reason, where(int(row)), fault=fault)
     if len(rows):
-        tally.set_aside[reason].count += len(rows) - len(examples)
+        tally.extend(reason, [where(row) for row in rows[:EXAMPLES_PER_REASON].tolist()], len(rows), fault=fault)
+
+
+def count_first_reasons(
+    tally: Tally, reasons: dict[str, np.ndarray], where: Callable[[int], str], *, fault: bool
+) -> np.ndarray:
+    """Count each row under the first reason whose mask holds it, and return the mask of the rows that none does."""
+    kept = np.ones_like(next(iter(reasons.values())))
+    for reason, mask in reasons.items():
+        count_aside(tally, reason, mask & kept, where, fault=fault)
+        kept &= ~mask
+    return kept
+
+
+def with_reasons(message: str, tally: Tally) -> GeovwError:
+    return GeovwError("\n  ".join([message, *tally.lines()]))
 
 
 def usable_points(table: pa.Table) -> np.ndarray:
@@ -73,15 +87,11 @@ def drop_unusable(batch: pa.Table, places: Places, tally: Tally, *, keep_pointle
         "a split that is not train, dev or test": as_mask(batch["split"].is_valid())
         & as_mask(as_splits(batch["split"]).is_null()),
     }
-    dropped = np.zeros(len(batch), bool)
-    for reason, mask in reasons.items():
-        count_aside(tally, reason, mask & ~dropped, lambda row: places.at(batch[LINE][row].as_py()), fault=True)
-        dropped |= mask
+    kept = count_first_reasons(tally, reasons, lambda row: places.at(batch[LINE][row].as_py()), fault=True)
     if keep_pointless:
         for name in ("lat", "lon"):
-            column = pa.array(batch[name].to_numpy(), mask=pointless | placeholder)
-            batch = replace(batch, name, column)
-    return batch.filter(~dropped) if dropped.any() else batch
+            batch = replace(batch, name, pa.array(batch[name].to_numpy(), mask=pointless | placeholder))
+    return batch if kept.all() else batch.filter(kept)
 
 
 def check_not_swapped(tally: Tally, name: str) -> None:
@@ -107,7 +117,7 @@ def check_on_land(degrees: np.ndarray, name: str) -> None:
     both = np.concatenate([sample, sample[:, ::-1]])
     near = sphere.distance_km(both, places[sphere.nearest(both, places)]) <= NEAR_TOWN_KM
     as_given, exchanged = near.reshape(2, -1).mean(axis=1)
-    if exchanged >= 0.9 and as_given <= 0.4:
+    if exchanged >= SETTLED_SHARE and as_given <= UNSETTLED_SHARE:
         raise GeovwError(
             f"{name}: latitude and longitude seem to be swapped: {as_given:.0%} of the points are near a town, but "
             f"{exchanged:.0%} would be the other way round. Exchange the columns, or name them with `lat_column` and "
@@ -118,13 +128,10 @@ def check_on_land(degrees: np.ndarray, name: str) -> None:
 def check_tally(tally: Tally, settings: CorpusSettings, name: str) -> None:
     """Stop on swapped coordinates, no usable row, or more faulty rows than `max_bad_share` allows."""
     check_not_swapped(tally, name)
-    reasons = "".join(f"\n  {line}" for line in tally.lines())
     if not tally.read:
-        raise GeovwError(f"{name}: there is no usable row.{reasons}")
+        raise with_reasons(f"{name}: there is no usable row.", tally)
     n_faulty = sum(entry.count for entry in tally.set_aside.values() if entry.fault)
     n_rows = tally.read + n_faulty
     if n_faulty > max(1, settings.max_bad_share * n_rows):
-        raise GeovwError(
-            f"{name}: {n_faulty:,} of {n_rows:,} rows are unusable. Mend them, or go on without them with "
-            f"--set max_bad_share=1.{reasons}"
-        )
+        remedy = "Mend them, or go on without them with --set max_bad_share=1."
+        raise with_reasons(f"{name}: {n_faulty:,} of {n_rows:,} rows are unusable. {remedy}", tally)

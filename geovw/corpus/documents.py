@@ -34,10 +34,17 @@ class Tally(BaseModel):
     set_aside: dict[str, SetAside] = {}
 
     def add(self, reason: str, where: str, *, count: int = 1, fault: bool = True) -> None:
+        self.extend(reason, [where], count, fault=fault)
+
+    def extend(self, reason: str, examples: list[str], count: int, *, fault: bool) -> None:
         entry = self.set_aside.setdefault(reason, SetAside(fault=fault))
         entry.count += count
-        if len(entry.examples) < EXAMPLES_PER_REASON:
-            entry.examples.append(where)
+        entry.examples += examples[: EXAMPLES_PER_REASON - len(entry.examples)]
+
+    def merge(self, other: "Tally") -> None:
+        self.read += other.read
+        for reason, entry in other.set_aside.items():
+            self.extend(reason, entry.examples, entry.count, fault=entry.fault)
 
     @property
     def n_dropped(self) -> int:

@@ -15,7 +15,7 @@ from geovw.errors import GeovwError
 MIN_WORD_LETTERS = 3
 
 
-def describe(table: pa.Table, row: int) -> str:
+def row_name(table: pa.Table, row: int) -> str:
     """Names a document once its file and line are no longer known."""
     for name in ("id", "user"):
         if (value := table[name][row].as_py()) is not None:
@@ -24,7 +24,7 @@ def describe(table: pa.Table, row: int) -> str:
 
 
 def drop(table: pa.Table, unwanted: np.ndarray, reason: str, tally: Tally) -> pa.Table:
-    count_aside(tally, reason, unwanted, lambda row: describe(table, row), fault=False)
+    count_aside(tally, reason, unwanted, lambda row: row_name(table, row), fault=False)
     return table.filter(~unwanted) if unwanted.any() else table
 
 

@@ -42,7 +42,8 @@ class _Survey:
     stride: int = 1
 
     def add(self, batch: pa.Table) -> None:
-        self.degrees = np.concatenate([self.degrees, degrees_of(batch)[-self.n_documents % self.stride :: self.stride]])
+        first = -self.n_documents % self.stride
+        self.degrees = np.concatenate([self.degrees, degrees_of(batch)[first :: self.stride]])
         while len(self.degrees) > SAMPLE_POINTS:
             self.degrees, self.stride = self.degrees[::2], self.stride * 2
         self.n_documents += len(batch)

@@ -105,7 +105,7 @@ def _renamed_keys(settings: CorpusSettings) -> dict[str, str]:
 
 def _layout(raw: pa.Table, column: str, renamed: dict[str, str]) -> list[str] | None:
     for usual in LAYOUTS[column]:
-        keys = [find_column(renamed.get(key, key), raw.column_names[:-1]) for key in usual]
+        keys = [find_column(renamed.get(key, key), raw.drop_columns(LINE).column_names) for key in usual]
         if all(keys):
             return list(filter(None, keys))
     return None

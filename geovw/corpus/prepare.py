@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus import filters, parts, splits, steps
-from geovw.corpus.checks import check_not_swapped, check_on_land, check_tally, count_aside, degrees_of
+from geovw.corpus.checks import check_not_swapped, check_on_land, check_tally, count_aside, degrees_of, with_reasons
 from geovw.corpus.columns import CITY, INTERNAL, field_names, name_key
-from geovw.corpus.documents import EXAMPLES_PER_REASON, SPLITS, SetAside, Tally
-from geovw.corpus.hashing import combine, hash_strings
+from geovw.corpus.documents import SPLITS, Tally
+from geovw.corpus.hashing import combine, hash_strings, occurrence
 from geovw.corpus.parts import Corpus
 from geovw.corpus.read import detect_format, read_documents
 from geovw.corpus.settings import CorpusSettings
@@ -24,6 +24,8 @@ __all__ = ["Corpus", "prepare", "read_source"]
 SOURCES_FILE = "sources.json"
 ROW_COLUMNS = ["id", "lat", "lon", "split", "user", "date"]
 PART, CONTENT, UPLOAD = (INTERNAL + name for name in ("part", "content", "upload"))
+# Padded to the length of a 64-bit number, numeric ids sort by their value.
+ID_DIGITS = 20
 FLICKR_FORMATS = {"yfcc", "cophir"}
 # In the other formats the order of coordinates is not up to whoever saved the file.
 SWAPPABLE_FORMATS = {"csv", "excel", "jsonl", "parquet"}
@@ -40,7 +42,7 @@ def read_source(paths: Sequence[Path], settings: CorpusSettings, out: Path, *, f
             yield from read_documents(path, settings, tally, fields=fields)
             # One swapped file must not hide among many good ones.
             check_not_swapped(tally, str(path))
-            merge_tally(total, tally)
+            total.merge(tally)
 
     parts.write_parts(documents(), out)
     write_json(out / parts.TALLY_FILE, total.model_dump())
@@ -51,7 +53,7 @@ def prepare(read_folders: Sequence[Path], settings: CorpusSettings, out: Path, *
     """Make the folder `out` a `Corpus`. It refers to `read_folders` by relative path, so they must stay beside it."""
     tally, formats = Tally(), dict[str, str]()
     for folder in read_folders:
-        merge_tally(tally, parts.read_tally(folder))
+        tally.merge(parts.read_tally(folder))
         formats |= read_json(folder / SOURCES_FILE)
     name = corpus_name(list(formats))
     check_tally(tally, settings, name)
@@ -67,8 +69,7 @@ def prepare(read_folders: Sequence[Path], settings: CorpusSettings, out: Path, *
         has_words = has_words or bool(fields) or not filters.is_blank(batch["text"]).all()
     rows = pa.concat_tables(summaries) if summaries else None
     if rows is None or not len(rows):
-        reasons = "".join(f"\n  {line}" for line in tally.lines())
-        raise GeovwError(f"{name}: no document is left after the preparation.{reasons}")
+        raise with_reasons(f"{name}: no document is left after the preparation.", tally)
     if not has_words:
         raise GeovwError(f"{name}: every text is empty. Name the right column with --set text_column=NAME.")
     if may_be_swapped(formats.values(), settings):
@@ -80,14 +81,6 @@ def prepare(read_folders: Sequence[Path], settings: CorpusSettings, out: Path, *
     write_json(out / parts.TALLY_FILE, tally.model_dump())
     _write_rows(rows, settings, out)
     _write_index(rows, files, sorted(fields.values()), out)
-
-
-def merge_tally(total: Tally, other: Tally) -> None:
-    total.read += other.read
-    for reason, entry in other.set_aside.items():
-        merged = total.set_aside.setdefault(reason, SetAside(fault=entry.fault))
-        merged.count += entry.count
-        merged.examples = (merged.examples + entry.examples)[:EXAMPLES_PER_REASON]
 
 
 def corpus_name(sources: Sequence[str]) -> str:
@@ -112,27 +105,24 @@ def _summarise(batch: pa.Table, part: int, settings: CorpusSettings) -> pa.Table
 
 def _is_repeated_upload(rows: pa.Table) -> np.ndarray:
     """All but the lowest id of each user's documents with the same words."""
-    # Padding sorts numeric ids by their value.
-    ids = pc.utf8_lpad(rows["id"].fill_null(""), 20, "0")
-    order = pc.sort_indices(
-        pa.table({"id": ids, "hash": rows[CONTENT]}), [("id", "ascending"), ("hash", "ascending")]
-    ).to_numpy()
-    repeated = rows["user"].is_valid().to_numpy().copy()
-    repeated[order[np.unique(rows[UPLOAD].to_numpy()[order], return_index=True)[1]]] = False
-    return repeated
+    ranked = pa.table({"id": pc.utf8_lpad(rows["id"].fill_null(""), ID_DIGITS, "0"), "hash": rows[CONTENT]})
+    order = pc.sort_indices(ranked, [("id", "ascending"), ("hash", "ascending")]).to_numpy()
+    repeated = np.empty(len(rows), bool)
+    repeated[order] = occurrence(rows[UPLOAD].to_numpy()[order]) > 0
+    return repeated & rows["user"].is_valid().to_numpy()
 
 
 def _split(rows: pa.Table, settings: CorpusSettings, tally: Tally, name: str, *, hold_out_test: bool) -> pa.Table:
     codes = splits.assign_splits(rows, rows[CONTENT].to_numpy(), settings, name, hold_out_test=hold_out_test)
     for code, reason in splits.REASONS.items():
-        count_aside(tally, reason, codes == code, lambda row: filters.describe(rows, row), fault=False)
+        count_aside(tally, reason, codes == code, lambda row: filters.row_name(rows, row), fault=False)
     kept = codes < len(SPLITS)
-    return rows.filter(kept).set_column(ROW_COLUMNS.index("split"), "split", pa.array(SPLITS).take(codes[kept]))
+    return parts.replace(rows.filter(kept), "split", pa.array(SPLITS).take(codes[kept]))
 
 
 def _write_rows(rows: pa.Table, settings: CorpusSettings, out: Path) -> None:
     numbers = pa.array(np.arange(len(rows))).cast(pa.string())
-    table = rows.select(ROW_COLUMNS).set_column(0, "id", pc.coalesce(rows["id"], numbers))
+    table = parts.replace(rows.select(ROW_COLUMNS), "id", pc.coalesce(rows["id"], numbers))
     given = [rows[CITY]] if CITY in rows.column_names else []
     if settings.cities:
         from geovw.geo.cities import load_cities, nearest_city
@@ -146,12 +136,8 @@ def _write_rows(rows: pa.Table, settings: CorpusSettings, out: Path) -> None:
 def _write_index(rows: pa.Table, files: Sequence[Path], fields: list[str], out: Path) -> None:
     np.save(out / parts.OFFSETS_FILE, rows[steps.OFFSET].to_numpy())
     numbers, starts, counts = np.unique(rows[PART].to_numpy(), return_index=True, return_counts=True)
-    index = [
-        {
-            "path": os.path.relpath(files[number].resolve(), out.resolve()),
-            "start": int(start),
-            "stop": int(start + count),
-        }
-        for number, start, count in zip(numbers, starts, counts, strict=True)
-    ]
+    index = []
+    for number, start, count in zip(numbers.tolist(), starts.tolist(), counts.tolist(), strict=True):
+        path = os.path.relpath(files[number].resolve(), out.resolve())
+        index.append({"path": path, "start": start, "stop": start + count})
     write_json(out / parts.INDEX_FILE, {"fields": fields, "parts": index})

@@ -1,103 +1,74 @@
 """How a corpus is read, prepared and split. The Snakefile imports this, so it must stay light."""
 
 import codecs
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+
+def setting(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default=default, description=description, **limits)
 
 
 class CorpusSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    format: str = Field(
-        default="auto", description="The reader to use. `auto` goes by the file's name and first bytes."
-    )
-    encoding: str = Field(default="utf-8", description="The encoding of text files, such as `cp1252` or `utf-16`.")
-    sheet: str | None = Field(
-        default=None, description="The sheet of a workbook to read. Default: the only one that fits."
-    )
-    geo_tags: str | None = Field(
-        default=None, description="The wiki's `geo_tags.sql.gz`, for the points of an XML dump. Default: its templates."
+    format: str = setting("auto", "The reader to use. `auto` goes by the file's name and first bytes.")
+    encoding: str = setting("utf-8", "The encoding of text files, such as `cp1252` or `utf-16`.")
+    sheet: str | None = setting(None, "The sheet of a workbook to read. Default: the only one that fits.")
+    geo_tags: str | None = setting(
+        None, "The wiki's `geo_tags.sql.gz`, for the points of an XML dump. Default: its templates."
     )
 
-    text_column: str | None = Field(
-        default=None, description="The column of text. Default: `text`, `content`, `body`, ..."
+    text_column: str | None = setting(None, "The column of text. Default: `text`, `content`, `body`, ...")
+    lat_column: str | None = setting(None, "The column of latitudes. Default: `lat` or `latitude`.")
+    lon_column: str | None = setting(None, "The column of longitudes. Default: `lon`, `lng`, `long` or `longitude`.")
+    id_column: str | None = setting(None, "The column of ids. Default: `id`, `doc_id`, `tweet_id`, ...")
+    user_column: str | None = setting(
+        None, "The column of authors, who are kept within one split. Default: `user`, `user_id`, ..."
     )
-    lat_column: str | None = Field(default=None, description="The column of latitudes. Default: `lat` or `latitude`.")
-    lon_column: str | None = Field(
-        default=None, description="The column of longitudes. Default: `lon`, `lng`, `long` or `longitude`."
-    )
-    id_column: str | None = Field(
-        default=None, description="The column of ids. Default: `id`, `doc_id`, `tweet_id`, ..."
-    )
-    user_column: str | None = Field(
-        default=None,
-        description="The column of authors, who are kept within one split. Default: `user`, `user_id`, ...",
-    )
-    split_column: str | None = Field(
-        default=None, description="The column that says `train`, `dev` or `test`. Default: `split`."
-    )
-    date_column: str | None = Field(default=None, description="The column of dates. Default: `date`, `created_at`, ...")
-    date_format: str | None = Field(
-        default=None, description="A `strptime` pattern such as `%d/%m/%Y`, for dates that are not ISO 8601."
-    )
-    max_bad_share: float = Field(
-        default=0.2,
-        ge=0,
-        le=1,
-        description="The run stops if a greater share of the rows is faulty, and more than one is.",
+    split_column: str | None = setting(None, "The column that says `train`, `dev` or `test`. Default: `split`.")
+    date_column: str | None = setting(None, "The column of dates. Default: `date`, `created_at`, ...")
+    date_format: str | None = setting(None, "A `strptime` pattern such as `%d/%m/%Y`, for dates that are not ISO 8601.")
+    max_bad_share: float = setting(
+        0.2, "The run stops if a greater share of the rows is faulty, and more than one is.", ge=0, le=1
     )
 
-    split_by: Literal["hash", "date"] = Field(
-        default="hash", description="How missing splits are derived: by a stable `hash`, or the newest rows by `date`."
+    split_by: Literal["hash", "date"] = setting(
+        "hash", "How missing splits are derived: by a stable `hash`, or the newest rows by `date`."
     )
-    holdout_max: int = Field(default=10_000, ge=1, description="The most documents in a derived dev or test split.")
+    holdout_max: int = setting(10_000, "The most documents in a derived dev or test split.", ge=1)
 
-    labels: tuple[str, ...] = Field(
-        default=(),
-        description="WNUT 2016 label files, joined to the documents by id. Unlabelled documents are set aside.",
+    labels: tuple[str, ...] = setting(
+        (), "WNUT 2016 label files, joined to the documents by id. Unlabelled documents are set aside."
     )
-    label_keys: tuple[str, ...] = Field(
-        default=(), description="Other names for the keys of label files, each like `user_city=home`."
-    )
-    cities: str | None = Field(
-        default=None, description="Label each document with a city: `geonames`, or the path of Han's city table."
-    )
-    level: Literal["document", "user", "tweet"] = Field(
-        default="document",
-        description="`document` takes rows as they are; `user` joins each user's posts into one document; `tweet` "
+    label_keys: tuple[str, ...] = setting((), "Other names for the keys of label files, each like `user_city=home`.")
+    cities: str | None = setting(None, "Label each document with a city: `geonames`, or the path of Han's city table.")
+    level: Literal["document", "user", "tweet"] = setting(
+        "document",
+        "`document` takes rows as they are; `user` joins each user's posts into one document; `tweet` "
         "keeps one post of each user, as WNUT 2016 does.",
     )
-    user_point: Literal["earliest", "city"] = Field(
-        default="earliest",
-        description="Where a user is: at their `earliest` point, or in their `city` by the WNUT 2016 rule, which "
+    user_point: Literal["earliest", "city"] = setting(
+        "earliest",
+        "Where a user is: at their `earliest` point, or in their `city` by the WNUT 2016 rule, which "
         "sets aside users who have none.",
     )
-    city_min_posts: int = Field(
-        default=10, ge=1, description="The geotagged posts that a user needs to be given a city."
-    )
-    city_radius_km: float = Field(
-        default=50, gt=0, description="Half of a user's points must lie this near to their city."
-    )
+    city_min_posts: int = setting(10, "The geotagged posts that a user needs to be given a city.", ge=1)
+    city_radius_km: float = setting(50, "Half of a user's points must lie this near to their city.", gt=0)
 
-    box: tuple[float, float, float, float] | None = Field(
-        default=None,
-        description="Keep documents within `[south, west, north, east]`. The paper's US is `[25, -126, 49, -60]`.",
+    box: tuple[float, float, float, float] | None = setting(
+        None, "Keep documents within `[south, west, north, east]`. The paper's US is `[25, -126, 49, -60]`."
     )
-    near_city_km: float | None = Field(default=None, gt=0, description="Keep documents that lie this near to a city.")
-    languages: tuple[str, ...] = Field(
-        default=(), description="Keep posts whose `lang` field is one of these, such as `en`."
+    near_city_km: float | None = setting(None, "Keep documents that lie this near to a city.", gt=0)
+    languages: tuple[str, ...] = setting((), "Keep posts whose `lang` field is one of these, such as `en`.")
+    spam_filter: bool = setting(
+        False, "Keep users with 10 to 1,000 posts, 10 or more followers and 5 to 1,000 followees."
     )
-    spam_filter: bool = Field(
-        default=False, description="Keep users with 10 to 1,000 posts, 10 or more followers and 5 to 1,000 followees."
-    )
-    word_filter: bool = Field(
-        default=False, description="Keep only alphabetic words of three or more letters, as in TwWorld."
-    )
-    empty_filter: bool = Field(default=False, description="Set aside blank texts. The Flickr formats always do.")
-    bulk_filter: bool | None = Field(
-        default=None,
-        description="Keep one of a user's documents that have the same words. Default: only for Flickr formats.",
+    word_filter: bool = setting(False, "Keep only alphabetic words of three or more letters, as in TwWorld.")
+    empty_filter: bool = setting(False, "Set aside blank texts. The Flickr formats always do.")
+    bulk_filter: bool | None = setting(
+        None, "Keep one of a user's documents that have the same words. Default: only for Flickr formats."
     )
 
     @property

@@ -20,6 +20,8 @@ REASONS = {
     OTHER_LEVEL: "its user is held out for the task's other level",
 }
 HELD_OUT_SHARE = 0.1
+# However few rows a given split leaves for training, no derived split takes more than this share of them.
+MOST_CARVED_SHARE = 0.25
 
 
 def split_codes(names: Column) -> np.ndarray:
@@ -65,7 +67,7 @@ def _by_group(
     for side in wanted:
         free = np.flatnonzero(sides == TRAIN)
         if len(free) > 1:
-            sides[free[_fill(sizes[free], min(target, max(1, int(sizes[free].sum()) // 4)))]] = side
+            sides[free[_fill(sizes[free], min(target, max(1, int(MOST_CARVED_SHARE * sizes[free].sum()))))]] = side
     return np.where(leaked, LEAKED, sides[groups]).astype(np.int8)
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus import filters, parts
-from geovw.corpus.checks import as_mask, count_aside, degrees_of
+from geovw.corpus.checks import as_mask, count_first_reasons, degrees_of
 from geovw.corpus.columns import CITY, field_names, name_key
 from geovw.corpus.documents import SPLITS, Tally
 from geovw.corpus.hashing import combine, hash_strings, occurrence
@@ -20,7 +20,7 @@ from geovw.errors import GeovwError
 
 PARTITION_BYTES = 64 * 2**20
 # TextGrounder's bounds on a user who is neither a spammer nor a robot.
-SPAM_POSTS = (10, 1000)
+FEWEST_POSTS, MOST_POSTS = 10, 1000
 SPAM_COUNTS = {"followers": (10, np.inf), "following": (5, 1000)}
 # Other fields describe the user, and are taken from the earliest post that has them.
 JOINED_FIELDS = {"replyto"}
@@ -58,13 +58,13 @@ def partitions(posts: Iterable[pa.Table], scratch: Path) -> Iterator[pa.Table]:
 
 def _scatter(batch: pa.Table, files: list[Path]) -> None:
     """Append each post to its user's file. Every piece is a stream of its own, as sources differ in their fields."""
-    targets = ((_user_keys(batch) >> np.uint64(32)) * np.uint64(len(files)) >> np.uint64(32)).astype(np.int64)
-    ordered = batch.take(np.argsort(targets, kind="stable"))
-    start = 0
-    for target, count in zip(*np.unique(targets, return_counts=True), strict=True):
+    # Each file takes an equal range of hashes.
+    targets = ((_user_keys(batch) >> 32) * len(files) >> 32).astype(np.int64)
+    order = np.argsort(targets, kind="stable")
+    found, starts = np.unique(targets[order], return_index=True)
+    for target, rows in zip(found, np.split(order, starts)[1:], strict=True):
         with files[target].open("ab") as sink, pa.ipc.new_stream(sink, batch.schema) as writer:
-            writer.write_table(ordered.slice(start, count))
-        start += count
+            writer.write_table(batch.take(rows))
 
 
 def _post_keys(posts: pa.Table) -> np.ndarray:
@@ -129,7 +129,7 @@ class Posts:
         return order[self.starts]
 
     def spammers(self) -> np.ndarray:
-        spam = (self.counts < SPAM_POSTS[0]) | (self.counts > SPAM_POSTS[1])
+        spam = (self.counts < FEWEST_POSTS) | (self.counts > MOST_POSTS)
         for name, (least, most) in SPAM_COUNTS.items():
             # A count that no post gives is NaN, which is not held against the user.
             counts = np.fmax.reduceat(as_numbers(filters.needed_field(self.table, name, "spam_filter")), self.starts)
@@ -155,7 +155,7 @@ class Posts:
         )
         voters, candidates = np.divmod(pairs, len(cities))
         order = np.lexsort((np.bincount(pair_of, chords[within]), -votes, voters))
-        best = order[np.unique(voters[order], return_index=True)[1]]
+        best = order[occurrence(voters[order]) == 0]
         n_points = np.bincount(owners, minlength=len(self.starts))[voters[best]]
         best = best[(n_points >= settings.city_min_posts) & (2 * votes[best] >= n_points)]
         homes = np.full(len(self.starts), -1)
@@ -174,10 +174,10 @@ def prepare_users(
         if settings.level == "user":
             partition = filters.drop(partition, as_mask(partition["user"].is_null()), "a post without a user", tally)
         # A stream delivers some tweets twice.
-        repeated = (occurrence(combine(_post_keys(partition), _user_keys(partition))) > 0) & as_mask(
-            partition["id"].is_valid()
+        repeated = occurrence(combine(_post_keys(partition), _user_keys(partition))) > 0
+        partition = filters.drop(
+            partition, repeated & as_mask(partition["id"].is_valid()), "a post that was read before", tally
         )
-        partition = filters.drop(partition, repeated, "a post that was read before", tally)
         if len(partition):
             yield _documents(Posts(partition), cities, settings, tally)
 
@@ -189,10 +189,8 @@ def _documents(posts: Posts, cities: pa.Table | None, settings: CorpusSettings, 
     if cities is not None:
         homes = posts.home_cities(cities, settings)
         unwanted["a user with too few points in any one city"] = homes < 0
-    kept, names = np.ones(len(posts.starts), bool), posts.table["user"].take(posts.starts)
-    for reason, mask in unwanted.items():
-        count_aside(tally, reason, mask & kept, lambda user: f"user {names[user].as_py()}", fault=False)
-        kept &= ~mask
+    names = posts.table["user"].take(posts.starts)
+    kept = count_first_reasons(tally, unwanted, lambda user: f"user {names[user].as_py()}", fault=False)
     if settings.level == "document":
         return posts.table.filter(kept[posts.owners])
     if settings.level == "tweet":

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.features.extract import Hashed
+from geovw.features.extract import Hashed, find_slot
+from geovw.features.vocabulary import N_DOCUMENTS
 from geovw.runtime.compiled import subroutine, table_size
 
 
@@ -29,7 +30,7 @@ class Census:
         return _Table(
             np.full(table_size(capacity), -1, np.int32),
             np.empty(capacity, np.uint64),
-            np.zeros((capacity, 4)),
+            np.zeros((capacity, N_DOCUMENTS + 1)),
             np.empty((capacity, min_users), np.int32),
         )
 
@@ -50,17 +51,9 @@ class Census:
 
 
 @subroutine
-def _slot(slots: np.ndarray, keys: np.ndarray, key: np.uint64) -> np.int64:
-    slot = np.int64(key >> np.uint64(8)) & (len(slots) - 1)
-    while slots[slot] >= 0 and keys[slots[slot]] != key:
-        slot = (slot + 1) & (len(slots) - 1)
-    return slot
-
-
-@subroutine
 def _reindex(table: _Table, n: int) -> None:
     for feature in range(n):
-        table.slots[_slot(table.slots, table.key, table.key[feature])] = feature
+        table.slots[find_slot(table.slots, table.key, table.key[feature])] = feature
 
 
 @subroutine
@@ -69,15 +62,15 @@ def _add(table: _Table, n: int, hashed: Hashed, vectors: np.ndarray, document_us
     for document in range(len(vectors)):
         user = document_users[document]
         for key in hashed.key[hashed.start[document] : hashed.start[document + 1]]:
-            slot = _slot(slots, keys, key)
+            slot = find_slot(slots, keys, key)
             if slots[slot] < 0:
                 slots[slot], keys[n] = n, key
                 users[n, :] = -1
                 n += 1
             feature = slots[slot]
-            for axis in range(3):
+            for axis in range(vectors.shape[1]):
                 sums[feature, axis] += vectors[document, axis]
-            sums[feature, 3] += 1
+            sums[feature, N_DOCUMENTS] += 1
             for place in range(users.shape[1]):
                 if users[feature, place] < 0:
                     users[feature, place] = user

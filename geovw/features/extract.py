@@ -16,7 +16,8 @@ WORD, OTHER_WORD, TAG, USER, PAIR, BIGRAM, CHARACTER_GRAM = range(7)
 FIELD_BITS = 5
 MAX_FIELDS = 1 << FIELD_BITS
 
-_WORD_EDGE = np.uint64(32)
+_WORD_EDGE = np.uint64(ord(" "))
+_LABEL_BITS, _CODE_POINT_BITS = np.uint64(8), np.uint64(21)
 
 
 class Recipe(NamedTuple):
@@ -48,7 +49,16 @@ def extract(tokens: Tokens, recipe: Recipe) -> Hashed:
 @kernel
 def feature_key(content: np.uint64, kind: int, field: int) -> np.uint64:
     label = np.uint64(kind << FIELD_BITS | field)
-    return mix(content + label) & np.uint64(0xFFFFFFFFFFFFFF00) | label
+    return mix(content + label) >> _LABEL_BITS << _LABEL_BITS | label
+
+
+@subroutine
+def find_slot(slots: np.ndarray, keys: np.ndarray, key: np.uint64) -> np.int64:
+    """Linear probing: the slot that holds the index of `key` in `keys`, or the free one (-1) where it belongs."""
+    slot = np.int64(key >> _LABEL_BITS) & (len(slots) - 1)
+    while slots[slot] >= 0 and keys[slots[slot]] != key:
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot
 
 
 @kernel
@@ -113,7 +123,7 @@ def _occurrences(tokens: Tokens, recipe: Recipe, document: int, out: np.ndarray)
                 back3, back2, back1 = np.uint64(0), _WORD_EDGE, np.uint64(letters[first])
                 for index in range(first + 1, last + 1):
                     letter = np.uint64(letters[index]) if index < last else _WORD_EDGE
-                    three = back2 << np.uint64(42) | back1 << np.uint64(21) | letter
+                    three = (back2 << _CODE_POINT_BITS | back1) << _CODE_POINT_BITS | letter
                     out[n] = feature_key(three << np.uint64(1), CHARACTER_GRAM, field)
                     n += 1
                     if back3:
@@ -137,16 +147,14 @@ def _extract(tokens: Tokens, recipe: Recipe) -> tuple:
                     most += 2 * (tokens.letter_start[word + 1] - tokens.letter_start[word])
         total, longest = total + most, max(longest, most)
     start, key, times = np.zeros(n_documents + 1, np.int64), np.empty(total, np.uint64), np.empty(total, np.float32)
-    found, slots = np.empty(longest, np.uint64), np.empty(table_size(longest), np.int64)
+    found, room = np.empty(longest, np.uint64), np.empty(table_size(longest), np.int64)
     n = 0
     for document in range(n_documents):
         n_found = _occurrences(tokens, recipe, document, found)
-        size = table_size(n_found)
-        slots[:size] = -1
+        slots = room[: table_size(n_found)]
+        slots[:] = -1
         for index in range(n_found):
-            slot = np.int64(found[index] >> np.uint64(8)) & (size - 1)
-            while slots[slot] >= 0 and key[slots[slot]] != found[index]:
-                slot = (slot + 1) & (size - 1)
+            slot = find_slot(slots, key, found[index])
             if slots[slot] < 0:
                 slots[slot], key[n], times[n] = n, found[index], 1
                 n += 1

@@ -13,7 +13,11 @@ from geovw.runtime.store import load, save
 
 # A feature's spread is shrunk toward the corpus's as if this many documents had been seen anywhere.
 PRIOR_DOCUMENTS = 0.5
+# A feature that is spread as widely as the corpus keeps a little weight.
 LEAST_CONCENTRATION = 0.02
+# The columns of a feature's sums, and of its saved scores.
+UNIT_VECTOR, N_DOCUMENTS = slice(0, 3), 3
+IDF, CONCENTRATION = range(2)
 
 
 class Statistics(NamedTuple):
@@ -46,9 +50,11 @@ class Vocabulary(NamedTuple):
     @classmethod
     def from_sums(cls, recipe: Recipe, keys: np.ndarray, sums: np.ndarray, corpus_sum: np.ndarray) -> "Vocabulary":
         """`sums` holds the summed unit vectors and the number of each feature's documents; `corpus_sum`, of all."""
-        idf = np.log((1 + corpus_sum[3]) / (1 + sums[:, 3])) + 1
+        idf = np.log((1 + corpus_sum[N_DOCUMENTS]) / (1 + sums[:, N_DOCUMENTS])) + 1
         scores = np.column_stack([idf, concentration(sums, corpus_sum)]).astype(np.float32)
-        return cls(recipe, index_keys(keys), Statistics(scores, int(corpus_sum[3]), int(sums[:, 3].sum())))
+        return cls(
+            recipe, index_keys(keys), Statistics(scores, int(corpus_sum[N_DOCUMENTS]), int(sums[:, N_DOCUMENTS].sum()))
+        )
 
     @classmethod
     def open(cls, folder: Path) -> "Vocabulary":
@@ -72,10 +78,11 @@ def concentration(sums: np.ndarray, corpus_sum: np.ndarray) -> np.ndarray:
 
     def scatter(total: np.ndarray) -> np.ndarray:
         """The sum of the documents' squared distances from their mean."""
-        return np.maximum(total[..., 3] - (total[..., :3] ** 2).sum(axis=-1) / np.maximum(total[..., 3], 1), 0)
+        n_documents = total[..., N_DOCUMENTS]
+        return np.maximum(n_documents - (total[..., UNIT_VECTOR] ** 2).sum(axis=-1) / np.maximum(n_documents, 1), 0)
 
-    corpus_variance = max(float(scatter(corpus_sum)) / corpus_sum[3], 1e-14)
-    share = (scatter(sums) / corpus_variance + PRIOR_DOCUMENTS) / (sums[:, 3] + PRIOR_DOCUMENTS)
+    corpus_variance = max(float(scatter(corpus_sum)) / corpus_sum[N_DOCUMENTS], 1e-14)
+    share = (scatter(sums) / corpus_variance + PRIOR_DOCUMENTS) / (sums[:, N_DOCUMENTS] + PRIOR_DOCUMENTS)
     return np.maximum(-np.log(share), LEAST_CONCENTRATION)
 
 
@@ -95,7 +102,7 @@ def _known(hashed: Hashed, ranks: np.ndarray, scores: np.ndarray) -> tuple:
                 n_unknown += rank < 0
             if rank >= 0:
                 feature[n], times[n], label[n] = rank, hashed.times[entry], low_byte
-                idf[n], concentrations[n] = scores[rank, 0], scores[rank, 1]
+                idf[n], concentrations[n] = scores[rank, IDF], scores[rank, CONCENTRATION]
                 n += 1
         start[document + 1] = n
         if n_words:
