@@ -31,6 +31,10 @@ class Tally(BaseModel):
     """How many documents were read, and how many records were set aside for each reason."""
 
     read: int = 0
+    n_rows: int = 0
+    """The rows numbered so far, usable or not."""
+    text_column: str | None = None
+    """The table's own name for its text."""
     set_aside: dict[str, SetAside] = {}
 
     def add(self, reason: str, where: str, *, count: int = 1, fault: bool = True) -> None:
@@ -43,6 +47,8 @@ class Tally(BaseModel):
 
     def merge(self, other: "Tally") -> None:
         self.read += other.read
+        self.n_rows += other.n_rows
+        self.text_column = self.text_column or other.text_column
         for reason, entry in other.set_aside.items():
             self.extend(reason, entry.examples, entry.count, fault=entry.fault)
 
