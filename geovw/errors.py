@@ -33,4 +33,5 @@ def reported_briefly() -> Iterator[None]:
     except OSError as error:
         if error.errno is None or isinstance(error, BrokenPipeError):
             raise
-        sys.exit(f"{PREFIX}{f'{error.filename}: ' if error.filename else ''}{error.strerror}.")
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"{PREFIX}{place}{error.strerror}.")

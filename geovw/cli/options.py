@@ -1,6 +1,5 @@
 """Options that several subcommands share."""
 
-import sys
 from collections.abc import Iterable, Iterator, Sized
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -34,7 +33,8 @@ def assigned(assignments: list[str] | None) -> dict[str, Any]:
         key, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise GeovwError(f"--set {assignment}: write it as KEY=VALUE.")
-        values[key] = None if value == "null" else value[1:-1] if value[:1] + value[-1:] == "[]" else value
+        is_list = value.startswith("[") and value.endswith("]")
+        values[key] = None if value == "null" else value[1:-1] if is_list else value
     return values
 
 
@@ -53,7 +53,7 @@ def with_progress(batches: Iterable[Batch]) -> Iterator[Batch]:
     """Count the rows on a terminal as they go by."""
     from tqdm import tqdm
 
-    with tqdm(unit=" rows", unit_scale=True, delay=1, leave=False, disable=not sys.stderr.isatty()) as bar:
+    with tqdm(unit=" rows", unit_scale=True, delay=1, leave=False, disable=None) as bar:
         for batch in batches:
             yield batch
             bar.update(len(batch))

@@ -6,20 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from geovw.cli.options import (
-    Assignments,
-    GraphOption,
-    ModelFolder,
-    WithinOption,
-    corpus_settings,
-    names,
-    with_progress,
-)
+from geovw.cli import options
+from geovw.corpus import KEEP_PREFIX
 from geovw.errors import GeovwError, did_you_mean
+from geovw.runtime.files import atomic_write
 
 
 def predict(
-    folder: ModelFolder,
+    folder: options.ModelFolder,
     source: Annotated[
         Path | None, typer.Argument(metavar="[INPUT]", help="A file, a folder of text files, or - for lines on stdin.")
     ] = None,
@@ -36,38 +30,35 @@ def predict(
     keep: Annotated[str | None, typer.Option(metavar="A,B", help="Columns of the input to copy.")] = None,
     top: Annotated[int, typer.Option(metavar="K", help="Also give up to K - 1 distinct alternatives.")] = 1,
     min_confidence: Annotated[float, typer.Option(help="Blank the answers that are less sure, from 0 to 1.")] = 0.0,
-    within: WithinOption = None,
+    within: options.WithinOption = None,
     explain: Annotated[bool, typer.Option("--explain", help="Give the words and names behind each answer.")] = False,
-    graph: GraphOption = None,
-    assignments: Assignments = None,
+    graph: options.GraphOption = None,
+    assignments: options.Assignments = None,
     cores: Annotated[int | None, typer.Option(min=1, help="Default: all.")] = None,
 ) -> None:
     """Say where texts are about or from."""
-    from geovw.corpus.no_pandas import do_without_pandas
-
-    do_without_pandas()
     from geovw.model.model import load
     from geovw.model.outputs import write_csv, writer_for
     from geovw.model.prediction import Prediction
-    from geovw.runtime.files import atomic_write
 
     if (source is None) == (text is None):
         raise GeovwError("Give either INPUT or --text.")
     if source and output and output.exists() and source.exists() and output.samefile(source):
         raise GeovwError(f"{output}: this is the input. Name another file for the answers.")
-    write, model, kept = writer_for(output) if output else write_csv, load(folder), names(keep)
+    write = writer_for(output) if output else write_csv
+    model, kept = load(folder), options.names(keep)
     if graph:
         from geovw.evaluation.labelled import with_graph_from
 
-        model = with_graph_from(model, graph, corpus_settings(None))
-    # A map's points are of little use without their texts.
-    kept += ["text"] * bool(output and output.suffix.lower() == ".html" and "text" not in kept)
-    options = {"top": top, "min_confidence": min_confidence, "within": within, "explain": explain, "threads": cores}
-    prediction = Prediction(model, kept, **options)
+        model = with_graph_from(model, graph, options.corpus_settings(None))
+    if output and output.suffix.lower() == ".html" and "text" not in kept:
+        kept.append("text")  # A map's points are of little use without their texts.
+    asked = {"top": top, "min_confidence": min_confidence, "within": within, "explain": explain, "threads": cores}
+    prediction = Prediction(model, kept, **asked)
     if source is None:
         answers = prediction.over([one_document(str(text), field or [], model.fields, kept)])
     else:
-        answers = with_progress(prediction.over(_documents(source, assignments, model.fields, kept)))
+        answers = options.with_progress(prediction.over(_documents(source, assignments, model.fields, kept)))
     if output:
         with atomic_write(output) as draft, draft.open("wb") as file:
             write(answers, file)
@@ -81,16 +72,15 @@ def _documents(source: Path, assignments: list[str] | None, fields: list[str], k
     from geovw.corpus.documents import Tally
     from geovw.corpus.read import read_documents
 
-    others, tally = [name for name in kept if name != "text"], Tally()
-    yield from read_documents(source, corpus_settings(assignments), tally, labelled=False, keep=others, fields=fields)
+    settings, tally = options.corpus_settings(assignments), Tally()
+    others = [name for name in kept if name != "text"]
+    yield from read_documents(source, settings, tally, labelled=False, keep=others, fields=fields)
     for line in tally.lines():
         print(f"geovw: {line}", file=sys.stderr)
 
 
 def one_document(text: str, typed_fields: list[str], fields: list[str], kept: list[str]) -> Any:
     import pyarrow as pa
-
-    from geovw.corpus import KEEP_PREFIX
 
     # Bytes of the command line that are not UTF-8 arrive as lone surrogates, which Arrow refuses.
     values = {"id": "0", "text": text.encode("utf-8", "replace").decode()}

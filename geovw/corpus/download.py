@@ -64,22 +64,19 @@ def _fetch(url: str, sha256: str | None) -> Path:
     from tqdm import tqdm
 
     name = re.sub(r"[^\w.-]", "_", unquote(urlsplit(url).path.rpartition("/")[2]))[-150:].lstrip(".") or "corpus"
-    arrived = False
 
     def transfer(url: str, draft: str, _: object) -> None:
-        nonlocal arrived
         interval_s = 0.2 if sys.stderr.isatty() else 30  # A log needs few lines.
         # `tqdm` has no truth value until it has a total, and pooch asks for one before it sets the other.
         with tqdm(desc=name, total=1, unit="B", unit_scale=True, mininterval=interval_s, delay=1) as progress:
             pooch.HTTPDownloader(progress, CHUNK_BYTES, headers=HEADERS, timeout=TIMEOUT_S)(url, draft, None)
-        arrived = True
 
     pooch.get_logger().setLevel(logging.WARNING)  # Its advice is for programmers.
     folder = cache_folder() / "downloads" / digest(url)
     try:
         return Path(pooch.retrieve(url, sha256 and f"sha256:{sha256}", name, folder, downloader=transfer))
     except ValueError as error:
-        if not arrived:
+        if "SHA256" not in str(error):
             raise
         raise GeovwError(f"{url}: the file's SHA-256 is not {sha256}, so it was discarded.") from error
 

@@ -1,6 +1,8 @@
 """Writing answers, a batch at a time, in the format that a file's name asks for."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -8,6 +10,7 @@ import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from geovw.errors import GeovwError
 
@@ -41,21 +44,18 @@ def unescaped(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def write_csv(batches: Iterable[pa.Table], file: BinaryIO, delimiter: str = ",") -> None:
-    from pyarrow import csv
-
     for number, batch in enumerate(batches):
         columns = [escaped(column) if column.type == pa.string() else column for column in batch.columns]
         names = escaped(pa.array(batch.column_names)).to_pylist()
-        options = csv.WriteOptions(include_header=number == 0, delimiter=delimiter, batch_size=8192)
+        options = csv.WriteOptions(include_header=number == 0, delimiter=delimiter)
         sink = pa.BufferOutputStream()
         csv.write_csv(pa.table(columns, names), sink, options)
         file.write(sink.getvalue())
         file.flush()
 
 
-def records(batch: pa.Table) -> Iterable[dict[str, Any]]:
-    names = batch.column_names
-    return (dict(zip(names, row, strict=True)) for row in zip(*batch.to_pydict().values(), strict=True))
+def records(batch: pa.Table) -> list[dict[str, Any]]:
+    return batch.to_pylist()
 
 
 def write_jsonl(batches: Iterable[pa.Table], file: BinaryIO) -> None:
@@ -66,11 +66,10 @@ def write_jsonl(batches: Iterable[pa.Table], file: BinaryIO) -> None:
 def write_parquet(batches: Iterable[pa.Table], file: BinaryIO) -> None:
     from pyarrow.parquet import ParquetWriter
 
-    rest = iter(batches)
-    first = next(rest)
+    batches = iter(batches)
+    first = next(batches)
     with ParquetWriter(file, first.schema) as writer:
-        writer.write_table(first)
-        for batch in rest:
+        for batch in chain([first], batches):
             writer.write_table(batch)
 
 
@@ -93,7 +92,7 @@ def _write_map(batches: Iterable[pa.Table], file: BinaryIO) -> None:
 
 WRITERS: dict[str, Writer] = {
     ".csv": write_csv,
-    ".tsv": lambda batches, file: write_csv(batches, file, "\t"),
+    ".tsv": partial(write_csv, delimiter="\t"),
     ".jsonl": write_jsonl,
     ".parquet": write_parquet,
     ".geojson": write_geojson,

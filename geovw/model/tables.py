@@ -12,7 +12,6 @@ from pandas.api.internals import create_dataframe_from_blocks
 from geovw.errors import GeovwError
 
 _STRING = pd.StringDtype("pyarrow", na_value=np.nan)
-_ARROW_STRING = pa.large_string()
 
 
 def as_columns(texts: Any, fields: list[str]) -> tuple[list[list[str | None]], pd.Index]:
@@ -23,8 +22,10 @@ def as_columns(texts: Any, fields: list[str]) -> tuple[list[list[str | None]], p
         return [_strings(_column(texts, name).tolist()) for name in ["text", *fields]], texts.index.view()
     if fields:
         raise GeovwError(f"The model needs a DataFrame with the columns text, {', '.join(fields)}.")
-    values = [texts] if isinstance(texts, str) else texts.tolist() if isinstance(texts, pd.Series) else list(texts)
-    return [_strings(values)], texts.index.view() if isinstance(texts, pd.Series) else pd.RangeIndex(len(values))
+    if isinstance(texts, pd.Series):
+        return [_strings(texts.tolist())], texts.index.view()
+    values = [texts] if isinstance(texts, str) else list(texts)
+    return [_strings(values)], pd.RangeIndex(len(values))
 
 
 def _column(frame: pd.DataFrame, name: str) -> pd.Series:
@@ -62,9 +63,7 @@ def as_frame(columns: dict[str, Any], index: pd.Index) -> pd.DataFrame:
     numeric = [place for place, column in enumerate(values) if isinstance(column, np.ndarray)]
     blocks: list[tuple[Any, np.ndarray]] = [(np.array([values[place] for place in numeric]), np.array(numeric))]
     textual = [place for place, column in enumerate(values) if isinstance(column, list)]
-    strings = pa.chunked_array(
-        [pa.array([text for place in textual for text in values[place]], _ARROW_STRING, from_pandas=False)]
-    )
+    strings = pa.chunked_array([[text for place in textual for text in values[place]]], pa.large_string())
     for number, place in enumerate(textual):
         column = pd.arrays.ArrowStringArray(strings.slice(number * len(index), len(index)), dtype=_STRING)
         blocks.append((column, np.array([place])))

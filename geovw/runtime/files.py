@@ -19,7 +19,8 @@ import platformdirs
 from geovw.errors import GeovwError
 
 DRAFT_PREFIX = ".draft-"
-_FULL_BELOW_BYTES = 1 << 16
+_FULL_BELOW_BYTES = 64 * 1024
+_DIGEST_DIGITS = 12
 
 
 @contextmanager
@@ -78,12 +79,16 @@ def is_full(folder: Path) -> bool:
 
 
 @contextmanager
-def file_lock(path: Path) -> Iterator[None]:
-    """Wait until no other process holds this folder or lock file, and hold it. The hold dies with its holder."""
+def file_lock(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """Hold this folder or lock file against other processes, or refuse rather than `wait`. It dies with its holder."""
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o666)
     try:
-        with suppress(OSError):  # Some network file systems have no locks, and work should not stop for that.
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise GeovwError(f"{path.parent}: another run is working here. Wait for it to end.") from None
+        except OSError:
+            pass  # Some network file systems have no locks, and work should not stop for that.
         yield
     finally:
         os.close(descriptor)
@@ -142,7 +147,7 @@ def read_json(path: Path) -> Any:
 
 def digest(value: Any) -> str:
     """A short stable name for a JSON value."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:_DIGEST_DIGITS]
 
 
 def is_writable(folder: Path) -> bool:

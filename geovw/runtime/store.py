@@ -16,19 +16,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from geovw.errors import GeovwError
-from geovw.runtime.files import (
-    DRAFT_PREFIX,
-    atomic_write,
-    cache_folder,
-    file_lock,
-    file_sizes,
-    link_or_copy,
-    read_json,
-    remove,
-    remove_drafts,
-    size_mismatch,
-    write_json,
-)
+from geovw.runtime import files
 
 FORMAT_VERSION = 2
 MANIFEST = "model.json"
@@ -36,7 +24,8 @@ _ABOUT_FILE = "ABOUT.txt"
 _ABOUT = """A geovw model. Use it with `geovw predict` or `geovw.load`, and copy or move the folder whole.
 Its place names and town points come from GeoNames (geonames.org), under CC BY 4.0.
 """
-_ARRAYS_FOLDER = re.compile(r"arrays-[0-9a-f]{16}")
+_ID_DIGITS = 16
+_ARRAYS_FOLDER = re.compile(f"arrays-[0-9a-f]{{{_ID_DIGITS}}}")
 
 Part = TypeVar("Part", bound=tuple)
 
@@ -67,17 +56,17 @@ def _map(path: Path) -> Any:
 
 def cached(name: str, kind: type[Part], make: Callable[[], Part]) -> Part:
     """A part that is the same for every corpus, made once for each user. `name` must change when it would."""
-    folder = cache_folder() / name
+    folder = files.cache_folder() / name
     if not folder.exists():
         part = make()
-        with atomic_write(folder, replace=False) as draft:
+        with files.atomic_write(folder, replace=False) as draft:
             save(draft, "part", part)
     return load(folder, "part", kind)
 
 
 def is_model(folder: Path) -> bool:
     try:
-        return read_json(folder / MANIFEST)["format"] == "geovw"
+        return files.read_json(folder / MANIFEST)["format"] == "geovw"
     except (OSError, ValueError, KeyError, TypeError):
         return False
 
@@ -98,50 +87,50 @@ def _holds_only_remains(folder: Path) -> bool:
 
 
 def _is_ours(name: str) -> bool:
-    return name.startswith(DRAFT_PREFIX) or bool(_ARRAYS_FOLDER.fullmatch(name))
+    return name.startswith(files.DRAFT_PREFIX) or bool(_ARRAYS_FOLDER.fullmatch(name))
 
 
 def publish(arrays: Path, manifest: dict[str, Any], folder: Path, *, keep: bool = False) -> None:
     """Make a finished folder of parts the model folder's current model, and delete it unless asked to `keep` it."""
     check_replaceable(folder)
-    sizes = file_sizes(arrays)
+    sizes = files.file_sizes(arrays)
     content = hashlib.sha256(json.dumps(manifest["settings"], sort_keys=True).encode())
     for name in sizes:
         with (arrays / name).open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             content.update(data)
-    model_id = content.hexdigest()[:16]
+    model_id = content.hexdigest()[:_ID_DIGITS]
     identity = {"format": "geovw", "format_version": FORMAT_VERSION, "id": model_id, "file_bytes": sizes}
     folder.mkdir(parents=True, exist_ok=True)
     # A second writer would take this one's parts for leftovers.
-    with file_lock(folder):
+    with files.file_lock(folder):
         _remove_leftovers(folder)
         try:
             # File by file, as the same model may be there already, in use. Links cost nothing, and are safe because
             # no file of a model is ever changed in place.
             for name in sizes:
-                with atomic_write(folder / f"arrays-{model_id}" / name) as draft:
-                    link_or_copy(arrays / name, draft)
-            write_json(folder / MANIFEST, manifest | identity)
+                with files.atomic_write(folder / f"arrays-{model_id}" / name) as draft:
+                    files.link_or_copy(arrays / name, draft)
+            files.write_json(folder / MANIFEST, manifest | identity)
         finally:
             _remove_leftovers(folder)
-        with atomic_write(folder / _ABOUT_FILE) as draft:
+        with files.atomic_write(folder / _ABOUT_FILE) as draft:
             draft.write_text(_ABOUT)
     if not keep:
-        remove(arrays)
+        files.remove(arrays)
 
 
 def _remove_leftovers(folder: Path) -> None:
     """Delete drafts, and the parts of every model but the current one."""
-    current = f"arrays-{read_json(folder / MANIFEST)['id']}" if is_model(folder) else None
+    current = f"arrays-{files.read_json(folder / MANIFEST)['id']}" if is_model(folder) else None
     if current is None:
         # Without its parts, a damaged manifest would look like somebody else's file.
-        remove(folder / MANIFEST)
-        remove(folder / _ABOUT_FILE)
+        files.remove(folder / MANIFEST)
+        files.remove(folder / _ABOUT_FILE)
     for path in list(folder.iterdir()):
         if path.name == current:
-            remove_drafts(path)
+            files.remove_drafts(path)
         elif _is_ours(path.name):
-            remove(path)
+            files.remove(path)
 
 
 def open_model(folder: Path) -> tuple[dict[str, Any], Path]:
@@ -149,10 +138,10 @@ def open_model(folder: Path) -> tuple[dict[str, Any], Path]:
     if not is_model(folder):
         cause = f"it has no readable {MANIFEST}" if folder.exists() else "there is no such folder"
         raise GeovwError(f"{folder}: not a geovw model: {cause}.")
-    manifest = read_json(folder / MANIFEST)
+    manifest = files.read_json(folder / MANIFEST)
     if manifest["format_version"] > FORMAT_VERSION:
         raise GeovwError(f"{folder}: the model's format ({manifest['format_version']}) is newer. Upgrade geovw.")
     arrays = folder / f"arrays-{manifest['id']}"
-    if found := size_mismatch(arrays, manifest["file_bytes"]):
+    if found := files.size_mismatch(arrays, manifest["file_bytes"]):
         raise GeovwError(f"{found} Copy or train the model again.")
     return manifest, arrays
