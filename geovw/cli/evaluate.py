@@ -2,15 +2,14 @@
 
 import json
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from geovw.cli.options import Assignments, GraphOption, ModelFolder, WithinOption, corpus_settings
 
-Split = StrEnum("Split", ["train", "dev", "test", "all"])
+Split = Literal["train", "dev", "test", "all"]
 
 _HEADINGS = {"acc161": "acc@161 %", "mean_km": "mean km", "median_km": "median km"}
 _GROUPS_SHOWN = 30
@@ -39,7 +38,7 @@ def evaluate(
 
     model = with_graph_from(load(folder), graph or [], corpus_settings(None))
     fields = [*model.fields, *group_fields(by)]
-    labelled = Labelled(corpus, corpus_settings(assignments), fields, split and split.value, "test")
+    labelled = Labelled(corpus, corpus_settings(assignments), fields, split, "test")
     scores = score_model(model, labelled, by=by, predictions=predictions, within=within)
     if as_json:
         print(json.dumps(scores))
@@ -64,10 +63,7 @@ def _show(scores: dict[str, Any], by: str | None) -> None:
             shown.add_row(printable, *(_figure(row, figure) for figure in _HEADINGS), f"{row['n']:,}")
         console.print(shown, "")
 
-    table(
-        scores["split"],
-        {"model": scores} | ({"other": scores["other"]} if "other" in scores else {}),
-    )
+    table(scores["split"], {"model": scores} | ({"other": scores["other"]} if "other" in scores else {}))
     if "other" in scores:
         for name, test in scores["other"]["model_minus_other"].items():
             console.print(f"model - other, {_HEADINGS[name]}: {test['difference']:+,.1f} (paired p = {test['p']:.3f})")

@@ -1,15 +1,12 @@
 """`geovw wnut submit` and `geovw wnut score`."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from geovw.cli.options import Assignments, GraphOption, ModelFolder, corpus_settings, with_progress
-
-Level = StrEnum("Level", ["tweet", "user"])
 
 app = typer.Typer(no_args_is_help=True, help="Submissions to the WNUT 2016 shared task.")
 
@@ -18,7 +15,7 @@ app = typer.Typer(no_args_is_help=True, help="Submissions to the WNUT 2016 share
 def submit(
     folder: ModelFolder,
     tweets: Annotated[Path, typer.Argument(help="The test tweets.")],
-    level: Annotated[Level, typer.Option(help="Place each tweet, or each user.")],
+    level: Annotated[Literal["tweet", "user"], typer.Option(help="Place each tweet, or each user.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The submission to write.")],
     graph: GraphOption = None,
     assignments: Assignments = None,
@@ -34,9 +31,8 @@ def submit(
     if output.exists() and output.samefile(tweets):
         raise GeovwError(f"{output}: this is the input. Name another file for the submission.")
     model, settings = with_graph_from(load(folder), graph or [], corpus_settings(None)), corpus_settings(assignments)
-    chosen: Literal["tweet", "user"] = "user" if level == "user" else "tweet"
-    answers = with_progress(Prediction(model).over(wnut.read_items(tweets, settings, chosen, fields=model.fields)))
-    n_written = wnut.write_submission(answers, output, chosen, load_cities(settings.cities or GEONAMES))
+    answers = with_progress(Prediction(model).over(wnut.read_items(tweets, settings, level, fields=model.fields)))
+    n_written = wnut.write_submission(answers, output, level, load_cities(settings.cities or GEONAMES))
     print(f"Wrote {n_written:,} answers to {output}.", file=sys.stderr)
 
 

@@ -28,64 +28,66 @@ def group_fields(by: str | None) -> list[str]:
     return [] if by is None or by in {*SCHEMA.names, *PERIODS, *ANSWER_GROUPS} else [by]
 
 
+def beside_gold(answers: dict[str, Any], documents: pa.Table, centre: np.ndarray) -> pa.Table:
+    """The documents' `id`, `split` and `date`, a model's answers, the gold columns as `gold_NAME`, and `error_km`."""
+    columns = {name: documents[name] for name in ("id", "split", "date")} | as_arrays(answers)
+    columns |= {f"gold_{name}": documents[name] for name in ("lat", "lon", "city") if name in documents.column_names}
+    table = pa.table(columns)
+    return table.append_column("error_km", [metrics.errors_km(degrees_of(table), degrees_of(documents), centre)])
+
+
+def score(predictions: pa.Table, n_dropped: int) -> dict[str, Any]:
+    """The figures of a table from `beside_gold`."""
+    scores = metrics.figures(predictions["error_km"].to_numpy())
+    scores |= {"n_dropped": n_dropped, "n_unanswered": predictions["lat"].null_count}
+    if {"city", "gold_city"} <= set(predictions.column_names):
+        scores["city_accuracy"] = metrics.city_accuracy(predictions["city"], predictions["gold_city"])
+    return scores
+
+
 def score_model(
-    model: Model,
-    labelled: Labelled,
-    *,
-    by: str | None = None,
-    predictions: Path | None = None,
-    within: Within | None = None,
+    model: Model, labelled: Labelled, *, by: str | None, predictions: Path | None, within: Within | None
 ) -> dict[str, Any]:
     if labelled.is_derived and labelled.split == "test" and model.metrics["test"] is None:
         raise GeovwError(
             f"{labelled.name}: it has no split column, and the model held out no test rows, so it may have learned "
             "from these. Use a file that it has not seen, or train with --set hold_out_test=true."
         )
-    parts = []
+    centre, parts = np.array(model.manifest["centre"]), []
     for batch in labelled:
-        answers = as_arrays(model.answer(model.columns_of(batch), within=within)[0])
-        columns = {name: batch[name] for name in ("id", "lat", "lon", "city") if name in batch.column_names}
-        columns |= {f"answer_{name}": values for name, values in answers.items()}
-        parts.append(pa.table(columns | ({"group": _groups(by, batch, columns)} if by else {})))
+        part = beside_gold(model.answer(model.columns_of(batch), within=within)[0], batch, centre)
+        parts.append(part.append_column("group", _groups(by, batch, part)) if by else part)
     rows = pa.concat_tables(parts)
-    gold, centre = degrees_of(rows), np.array(model.manifest["centre"])
-    answered = np.column_stack([rows["answer_lat"].to_numpy(), rows["answer_lon"].to_numpy()])
-    error_km, confidence = metrics.errors_km(answered, gold, centre), rows["answer_confidence"].to_numpy()
-    scores = metrics.figures(error_km) | {
-        "n_dropped": labelled.tally.n_dropped,
-        "n_unanswered": rows["answer_lat"].null_count,
+    error_km, confidence = rows["error_km"].to_numpy(), rows["confidence"].to_numpy()
+    scores = score(rows, labelled.tally.n_dropped) | {
         "split": labelled.split,
         "intervals": metrics.intervals(error_km),
         "mean_confidence": round(100 * float(np.nan_to_num(confidence).mean()), 2),
-        "within_radius": round(100 * float((error_km <= rows["answer_radius_km"].to_numpy()).mean()), 2),
+        "within_radius": round(100 * float((error_km <= rows["radius_km"].to_numpy()).mean()), 2),
         "coverage": metrics.by_coverage(error_km, confidence),
     }
-    if {"city", "answer_city"} <= set(rows.column_names):
-        scores["city_accuracy"] = metrics.city_accuracy(rows["answer_city"], rows["city"])
     if by:
         scores["groups"] = metrics.by_group(error_km, rows["group"].fill_null("").to_numpy())
     if predictions:
-        theirs = other_answers(predictions, rows["id"])
-        their_km = metrics.errors_km(theirs, gold, centre)
+        their_km, n_unanswered = rival_errors_km(predictions, rows, centre)
         scores["other"] = metrics.figures(their_km) | {
-            "n_unanswered": int(np.isnan(theirs).any(axis=1).sum()),
+            "n_unanswered": n_unanswered,
             "intervals": metrics.intervals(their_km),
             "model_minus_other": metrics.paired_test(error_km, their_km),
         }
     return scores
 
 
-def _groups(by: str, batch: pa.Table, answers: dict[str, Any]) -> pa.ChunkedArray:
+def _groups(by: str, batch: pa.Table, answers: pa.Table) -> pa.ChunkedArray:
     if by in PERIODS:
         return pc.strftime(batch["date"], PERIODS[by])
-    return (batch[by] if by in batch.column_names else answers[by]).cast(pa.string())
+    return (batch[by] if by in batch.column_names else answers[by.removeprefix("answer_")]).cast(pa.string())
 
 
-def other_answers(path: Path, ids: pa.ChunkedArray) -> np.ndarray:
-    """Another system's points for these ids, NaN where it has none. Repeated ids are paired in order."""
-    batches = []
-    for batch in read_documents(path, CorpusSettings(), Tally(), labelled=False, text_optional=True):
-        batches.append(batch.select(["id", "lat", "lon"]))
+def rival_errors_km(path: Path, predictions: pa.Table, centre: np.ndarray) -> tuple[np.ndarray, int]:
+    """Another system's errors on these documents, and how many it left out. Repeated ids are paired in order."""
+    documents = read_documents(path, CorpusSettings(), Tally(), labelled=False, text_optional=True)
+    ids, batches = predictions["id"], [batch.select(["id", "lat", "lon"]) for batch in documents]
     theirs = pa.concat_tables(batches) if batches else SCHEMA.empty_table()
     if theirs["id"].null_count == len(theirs) or theirs["lat"].null_count == len(theirs):
         raise GeovwError(f"{path}: a file of predictions needs the columns id, lat and lon.")
@@ -94,4 +96,5 @@ def other_answers(path: Path, ids: pa.ChunkedArray) -> np.ndarray:
     found = pc.index_in(pa.array(our_keys), pa.array(their_keys))
     if found.null_count == len(ids):
         raise GeovwError(f"{path}: none of its ids, such as {theirs['id'][0]}, is the corpus's, such as {ids[0]}.")
-    return degrees_of(theirs.take(found))
+    answers, gold = degrees_of(theirs.take(found)), np.column_stack([predictions["gold_lat"], predictions["gold_lon"]])
+    return metrics.errors_km(answers, gold, centre), int(np.isnan(answers).any(axis=1).sum())

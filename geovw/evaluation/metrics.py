@@ -1,5 +1,6 @@
 """The paper's figures, how far to trust them, and whether two systems differ."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,12 +9,8 @@ import numpy as np
 from geovw.geo.sphere import NEAR_KM, distance_km
 
 N_RESAMPLES = 1000
-FIGURES: dict[str, Callable[..., Any]] = {
-    "acc161": lambda km: 100 * (km <= NEAR_KM).mean(axis=-1),
-    "mean_km": lambda km: km.mean(axis=-1),
-    "median_km": lambda km: np.median(km, axis=-1),
-}
-_NUMBERS_AT_ONCE = 2_000_000
+FIGURES = ("acc161", "mean_km", "median_km")
+_RESAMPLED_ERRORS_AT_ONCE = 2_000_000
 
 
 def errors_km(answers: np.ndarray, gold: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -21,13 +18,17 @@ def errors_km(answers: np.ndarray, gold: np.ndarray, centre: np.ndarray) -> np.n
     return distance_km(np.where(np.isnan(answers).any(axis=1, keepdims=True), centre, answers), gold)
 
 
+def _figures_along(error_km: np.ndarray, axis: int = -1) -> np.ndarray:
+    """The `FIGURES`, stacked on a new first axis."""
+    return np.stack([100 * (error_km <= NEAR_KM).mean(axis), error_km.mean(axis), np.median(error_km, axis)])
+
+
 def figures(error_km: np.ndarray) -> dict[str, Any]:
     """
     >>> figures(np.array([10.0, 161.0, 300.0, 1529.0]))
     {'acc161': 50.0, 'mean_km': 500.0, 'median_km': 230.5, 'n': 4}
     """
-    values = {name: round(float(figure(error_km)), 2) if len(error_km) else None for name, figure in FIGURES.items()}
-    return values | {"n": len(error_km)}
+    return dict(zip(FIGURES, _figures_along(error_km).round(2).tolist(), strict=True)) | {"n": len(error_km)}
 
 
 def city_accuracy(answered: Any, gold: Any) -> float:
@@ -35,38 +36,32 @@ def city_accuracy(answered: Any, gold: Any) -> float:
     return round(100 * float(np.mean(answered.fill_null("").to_numpy() == gold.to_numpy())), 2)
 
 
-def _resampled(*errors: np.ndarray) -> dict[str, np.ndarray]:
-    """Each figure as `(systems, resamples)`, with the same documents drawn for every system."""
-    random, n = np.random.default_rng(0), len(errors[0])
-    drawn: dict[str, list[np.ndarray]] = {name: [] for name in FIGURES}
-    at_once = max(1, _NUMBERS_AT_ONCE // n)
-    for done in range(0, N_RESAMPLES, at_once):
-        sample = np.array(errors, np.float32)[:, random.integers(n, size=(min(at_once, N_RESAMPLES - done), n))]
-        for name, figure in FIGURES.items():
-            drawn[name].append(figure(sample))
-    return {name: np.concatenate(values, axis=1) for name, values in drawn.items()}
+def _bootstrap(statistic: Callable[..., np.ndarray], *errors_km: np.ndarray) -> tuple[list[list[float]], np.ndarray]:
+    """Each figure's 95% interval, and its resampled values. The same documents are drawn for every system."""
+    from scipy.stats import bootstrap
 
-
-def _middle_95(values: np.ndarray) -> list[float]:
-    return [round(float(bound), 2) for bound in np.percentile(values, [2.5, 97.5])]
+    # SciPy refuses a single document. Two copies of it resample alike.
+    samples = [np.resize(error_km, max(len(error_km), 2)).astype(np.float32) for error_km in errors_km]
+    batch = max(1, _RESAMPLED_ERRORS_AT_ONCE // len(samples[0]))
+    drawn = bootstrap(samples, statistic, n_resamples=N_RESAMPLES, batch=batch, paired=True, method="percentile", rng=0)
+    return np.column_stack(drawn.confidence_interval).round(2).tolist(), drawn.bootstrap_distribution
 
 
 def intervals(error_km: np.ndarray) -> dict[str, list[float]]:
-    """95% bootstrap intervals."""
-    return {name: _middle_95(values[0]) for name, values in _resampled(error_km).items()}
+    return dict(zip(FIGURES, _bootstrap(_figures_along, error_km)[0], strict=True))
 
 
 def paired_test(error_km: np.ndarray, other_error_km: np.ndarray) -> dict[str, dict[str, Any]]:
     """For each figure: the first system's minus the other's, with a paired bootstrap's interval and two-sided p."""
-    tests = {}
-    for name, (first, other) in _resampled(error_km, other_error_km).items():
-        rarer_side = min((first <= other).sum(), (first >= other).sum())
-        tests[name] = {
-            "difference": round(float(FIGURES[name](error_km) - FIGURES[name](other_error_km)), 2),
-            "interval": _middle_95(first - other),
-            "p": round(min(1.0, 2 * (int(rarer_side) + 1) / (N_RESAMPLES + 1)), 4),
-        }
-    return tests
+
+    def differences(first: np.ndarray, other: np.ndarray, axis: int = -1) -> np.ndarray:
+        return _figures_along(first, axis) - _figures_along(other, axis)
+
+    bounds, resampled = _bootstrap(differences, error_km, other_error_km)
+    n_on_rarer_side = np.minimum((resampled <= 0).sum(axis=1), (resampled >= 0).sum(axis=1))
+    p_values = np.minimum(1, 2 * (n_on_rarer_side + 1) / (N_RESAMPLES + 1)).round(4).tolist()
+    tests = zip(FIGURES, differences(error_km, other_error_km).round(2).tolist(), bounds, p_values, strict=True)
+    return {name: {"difference": difference, "interval": interval, "p": p} for name, difference, interval, p in tests}
 
 
 def by_coverage(error_km: np.ndarray, confidence: np.ndarray) -> list[dict[str, Any]]:
@@ -74,7 +69,7 @@ def by_coverage(error_km: np.ndarray, confidence: np.ndarray) -> list[dict[str, 
     order = np.argsort(-np.nan_to_num(confidence), kind="stable")
     levels = []
     for percent in range(10, 101, 10):
-        rows = order[: -(-len(order) * percent // 100)]
+        rows = order[: math.ceil(len(order) * percent / 100)]
         least = float(np.nan_to_num(confidence[rows[-1]]))
         levels.append({"coverage": percent, "min_confidence": least} | figures(error_km[rows]))
     return levels

@@ -14,8 +14,8 @@ from geovw.corpus.dataframe import write_frame
 from geovw.corpus.hashing import hash_strings
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError
+from geovw.evaluation.evaluate import beside_gold, score
 from geovw.evaluation.labelled import Labelled
-from geovw.evaluation.metrics import errors_km, figures
 from geovw.features.tokens import tokenise
 from geovw.model.locator import batch_slices, joined
 from geovw.model.model import Model, answer_columns, load
@@ -58,9 +58,8 @@ def recalibrate(model: Model, labelled: Labelled, output: Path) -> Model:
     examined = joined([locator.examine(tokens.take(chunk), locator.everywhere) for chunk in batch_slices(len(rows))])
     owner = hash_strings(rows["user" if rows["user"].null_count == 0 else "text"])
     combiner, answers = fit_combiner(locator, examined, gold, owner, model.combiner.blend, available_cores())
-    answered = answer_columns(locator, answers, 0, cities=False)
-    error_km = errors_km(np.column_stack([answered["lat"], answered["lon"]]), gold, np.array(model.manifest["centre"]))
-    scores = figures(error_km) | {"n_dropped": labelled.tally.n_dropped, "n_unanswered": int(tokens.blank.sum())}
+    predictions = beside_gold(answer_columns(locator, answers, 0, cities=False), rows, model.manifest["centre"])
+    scores = score(predictions, labelled.tally.n_dropped)
     manifest = model.manifest | {"metrics": {"dev": scores, "test": None}, "calibrated_from": model.id}
     output.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".draft-", dir=output.parent) as scratch:

@@ -1,7 +1,6 @@
 """Submissions to the WNUT 2016 geolocation shared task: writing them, and scoring them as its own script does."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -38,8 +37,7 @@ class Answer(NamedTuple):
     lon: float
 
 
-@dataclass(frozen=True)
-class Score:
+class Score(NamedTuple):
     """The official figures, rounded as the script rounds them."""
 
     level: Level
@@ -75,9 +73,8 @@ def write_submission(answers: Iterable[pa.Table], out: Path, level: Level, citie
             if "city" in batch.column_names:
                 labels = pc.coalesce(batch["city"].cast(pa.string()), labels)
             degrees[degrees == 0] = NEARLY_ZERO_DEGREES
-            for item, city, (lat, lon) in zip(
-                batch["id"].to_pylist(), labels.to_pylist(), degrees.tolist(), strict=True
-            ):
+            ids, city_labels = batch["id"].to_pylist(), labels.to_pylist()
+            for item, city, (lat, lon) in zip(ids, city_labels, degrees.tolist(), strict=True):
                 if not item:
                     raise GeovwError(f"{out}: cannot be written, as {level} {len(seen) + 1:,} has no id.")
                 if item in seen:
@@ -92,40 +89,36 @@ def write_submission(answers: Iterable[pa.Table], out: Path, level: Level, citie
 
 def score(submission: Path, gold: Path) -> Score:
     """Score anyone's submission, at the level of the gold file. What the official script refuses is refused."""
-    level, given, truth = _read_both(submission, gold)
-    return _score(level, [(given[item], truth[item]) for item in truth])
+    level, pairs = _read_both(submission, gold)
+    return _score(level, list(pairs.values()))
 
 
 def score_by_period(submission: Path, gold: Path, tweets: Path) -> dict[str, Score]:
     """Scores before 2016 and from then on, by the dates in the test tweets. A user's date is their first tweet's."""
-    level, given, truth = _read_both(submission, gold)
-    years: dict[str, int | None] = {}
+    level, pairs = _read_both(submission, gold)
+    years: dict[str, int] = {}
     for batch in read_items(tweets, CorpusSettings(), level):
-        years.update(zip(batch["id"].to_pylist(), pc.year(batch["date"]).to_pylist(), strict=True))
-    periods: dict[str, list[tuple[Answer, Answer]]] = {f"before {LATE_YEAR}": [], f"from {LATE_YEAR}": []}
-    early, late = periods.values()
-    for item, answer in truth.items():
-        if (year := years.get(item)) is None:
-            raise GeovwError(f"{tweets}: there is no dated tweet for {item!r}, which is in {gold}.")
-        (early if year < LATE_YEAR else late).append((given[item], answer))
-    return {period: _score(level, pairs) for period, pairs in periods.items() if pairs}
+        dated = batch.filter(batch["date"].is_valid())
+        years.update(zip(dated["id"].to_pylist(), pc.year(dated["date"]).to_pylist(), strict=True))
+    if undated := pairs.keys() - years.keys():
+        raise GeovwError(f"{tweets}: there is no dated tweet for {min(undated)!r}, which is in {gold}.")
+    early = [pair for item, pair in pairs.items() if years[item] < LATE_YEAR]
+    late = [pair for item, pair in pairs.items() if years[item] >= LATE_YEAR]
+    periods = {f"before {LATE_YEAR}": early, f"from {LATE_YEAR}": late}
+    return {period: _score(level, its_pairs) for period, its_pairs in periods.items() if its_pairs}
 
 
 def _score(level: Level, pairs: Sequence[tuple[Answer, Answer]]) -> Score:
     given, truth = (np.array([(answer.lat, answer.lon) for answer in side]) for side in zip(*pairs, strict=True))
     errors_km = sorted((sphere.distance_km(given, truth) * OFFICIAL_RADIUS_KM / sphere.EARTH_RADIUS_KM).tolist())
     n = len(pairs)
-    n_right = sum(ours.city == theirs.city for ours, theirs in pairs)
-    return Score(
-        level,
-        n,
-        accuracy=round(n_right / (n + OFFICIAL_EPSILON), 3),
-        median_km=round(errors_km[n // 2], 1),
-        mean_km=round(sum(errors_km) / (n + OFFICIAL_EPSILON), 1),
-    )
+    accuracy = sum(ours.city == theirs.city for ours, theirs in pairs) / (n + OFFICIAL_EPSILON)
+    median_km, mean_km = errors_km[n // 2], sum(errors_km) / (n + OFFICIAL_EPSILON)
+    return Score(level, n, round(accuracy, 3), round(median_km, 1), round(mean_km, 1))
 
 
-def _read_both(submission: Path, gold: Path) -> tuple[Level, dict[str, Answer], dict[str, Answer]]:
+def _read_both(submission: Path, gold: Path) -> tuple[Level, dict[str, tuple[Answer, Answer]]]:
+    """The level, and for each id the answer given and the true one."""
     where, first = next(_objects(gold), (str(gold), {}))
     level = next((level for level, key in ID_KEYS.items() if key in first), None)
     if level is None:
@@ -139,7 +132,7 @@ def _read_both(submission: Path, gold: Path) -> tuple[Level, dict[str, Answer], 
                 f"{submission}: it {problem} the ids of {gold} in {len(ids):,} cases, such as {min(ids)!r}. "
                 "A submission answers for each of them and no other."
             )
-    return level, given, truth
+    return level, {item: (given[item], answer) for item, answer in truth.items()}
 
 
 def _objects(path: Path) -> Iterator[tuple[str, dict]]:

@@ -73,7 +73,7 @@ class Run:
     def parameters(self) -> str:
         """The paper's parameters, then any others that the experiment sweeps."""
         settings = self.settings
-        named = [self.cells, *[f"BM{settings.beam}"] * (settings.depth != 1)]
+        named = [self.cells] if settings.depth == 1 else [self.cells, f"BM{settings.beam}"]
         named += [f"CU{settings.cutoff:g}%"] if settings.cutoff else []
         return ", ".join([*named, *self._spelled(self._swept)])
 

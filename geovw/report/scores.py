@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from geovw.evaluation import metrics
-from geovw.evaluation.evaluate import other_answers
+from geovw.evaluation.evaluate import rival_errors_km
 from geovw.geo.sphere import distance_km, nearest
 from geovw.report.runs import FIGURE_NAMES, Run, Sweep, badness, grouped_by
 from geovw.report.table import Cell, Table
@@ -35,9 +35,8 @@ def systems(sweep: Sweep, answer_files: dict[str, str]) -> list[System]:
     rows = [System("centre", metrics.errors_km(np.full_like(gold, np.nan), gold, centre), remark="one answer for all")]
     rows += [System(run.method, run.predictions(sweep.split)["error_km"].to_numpy(), run) for run in sweep.chosen]
     for name, file in answer_files.items():
-        answers = other_answers(Path(file).expanduser(), held_out["id"])
-        remark = f"from a file, {np.isnan(answers).any(axis=1).sum():,} unanswered"
-        rows.append(System(name, metrics.errors_km(answers, gold, centre), remark=remark))
+        error_km, n_unanswered = rival_errors_km(Path(file).expanduser(), held_out, centre)
+        rows.append(System(name, error_km, remark=f"from a file, {n_unanswered:,} unanswered"))
     return rows
 
 
@@ -58,7 +57,7 @@ def _naming(run: Run) -> dict[str, str]:
 
 
 def _figures(scores: dict[str, Any]) -> dict[str, float]:
-    return {name: scores[name] for name in _HEADINGS}
+    return {name: scores[name] for name in metrics.FIGURES}
 
 
 def _texts(record: dict[str, Any], *names: str) -> list[Cell]:
@@ -96,7 +95,7 @@ def comparison_table(sweep: Sweep, compared: list[System]) -> Table:
         records.append(record | {"split": split, "n": scores["n"], "folder": str(run.folder) if run else ""})
 
     def row(record: dict[str, Any]) -> list[Cell]:
-        p = Cell("best" if record["p"] is None else f"{'≤' * (record['p'] <= _LEAST_P)}{record['p']:.3f}")
+        p = Cell("best" if record["p"] is None else f"{'≤' if record['p'] <= _LEAST_P else ''}{record['p']:.3f}")
         names = _texts(record, "method", "grid", "parameters", "evidence")
         return [*names, *_figure_cells(record, records), p, _number(record["oracle_acc161"])]
 
@@ -172,14 +171,10 @@ def settings_table(sweep: Sweep) -> Table:
 
 def cost_table(sweep: Sweep) -> Table:
     records: list[dict[str, Any]] = [_naming(run) | _figures(run.metrics["dev"]) | run.cost for run in sweep.chosen]
-    rows = [
-        [
-            *_texts(record, "method", "grid", "parameters"),
-            *_figure_cells(record, records),
-            *(_number(record["seconds"]), _number(record["peak_mb"], 0)),
-        ]
-        for record in records
-    ]
+    rows = []
+    for record in records:
+        cost = [_number(record["seconds"]), _number(record["peak_mb"], 0)]
+        rows.append([*_texts(record, "method", "grid", "parameters"), *_figure_cells(record, records), *cost])
     caption = (
         "Accuracy on dev beside cost. Run time adds up every job from reading the corpus to scoring it, shared ones "
         "included, as if they ran one after another; on a machine's first run that includes compiling. Memory is the "
