@@ -1,16 +1,13 @@
 """`geovw cells`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from geovw.cli.options import ModelFolder
 from geovw.cli.predict import one_document
 from geovw.errors import GeovwError
-
-if TYPE_CHECKING:
-    from geovw.model.model import Model
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".html", ".geojson")
 
@@ -28,6 +25,7 @@ def cells(
 
     do_without_pandas()
     from geovw.model.model import load
+    from geovw.report.cell_map import cells_file
     from geovw.runtime.files import atomic_write
 
     suffix = output.suffix.lower()
@@ -40,28 +38,6 @@ def cells(
         document = [str(column[0]) for column in model.columns_of(one_document(text, field or [], model.fields, []))]
         if not "".join(document).strip():
             raise GeovwError("--text: it is blank, so no cell can be ranked.")
-    content = _grid(model, document) if suffix == ".geojson" else _map(model, document, suffix[1:])
+    content = cells_file(model, document, suffix.removeprefix("."))
     with atomic_write(output) as draft:
         draft.write_bytes(content)
-
-
-def _grid(model: "Model", document: list[str]) -> bytes:
-    from geovw.report.geojson import as_geojson
-    from geovw.report.internals import grid_of
-    from geovw.report.ranks import ranked_levels
-
-    grid = grid_of(model)
-    return as_geojson(grid, ranked_levels(model, grid, document) if document else [])
-
-
-def _map(model: "Model", document: list[str], file_format: str) -> bytes:
-    from geovw.report.cell_map import cell_map, explanation
-    from geovw.report.drawing import as_bytes, picture, styled
-    from geovw.report.page import Chapter, render
-
-    with styled():
-        figure = cell_map(model, document)
-        if file_format != "html":
-            return as_bytes(figure, file_format)
-        shown = picture("ranks", explanation(model), figure)
-    return render("The ranks of cells for a text", [Chapter("", [f"“{document[0]}”"], {"": [shown]})]).encode()

@@ -20,17 +20,18 @@ def page(name: str, *, data: dict[str, Any], may_call_server: bool) -> bytes:
     """The template `name`.html with the script `name`.js. Both see `data`."""
     script, style = _joined([*_SHARED_SCRIPTS, f"{name}.js"]), _joined(_SHARED_STYLES)
     policy = f"{NOTHING_ALLOWED}; script-src {hash_source(script)}; style-src {hash_source(style)}; img-src data:"
+    if may_call_server:
+        policy += "; connect-src 'self'"
     land = {"rings": packed_outlines(), "stepsPerDegree": STEPS_PER_DEGREE}
+    # Without a `<`, no text can end the element that holds the data.
+    embedded = orjson.dumps(data | {"land": land}).decode().replace("<", r"\u003c")
     templates = Environment(loader=PackageLoader("geovw.maps", "assets"), autoescape=True, undefined=StrictUndefined)
-    html = templates.get_template(f"{name}.html").render(
-        data,
-        policy=policy + "; connect-src 'self'" * may_call_server,
-        script=script,
-        style=style,
-        # Without a `<`, no text can end the element that holds the data.
-        embedded=orjson.dumps(data | {"land": land}).decode().replace("<", r"\u003c"),
-    )
-    return html.encode()
+    template = templates.get_template(f"{name}.html")
+    return template.render(data, policy=policy, script=script, style=style, embedded=embedded).encode()
+
+
+def shortened(value: Any, n_characters: int) -> Any:
+    return f"{value[:n_characters]}…" if isinstance(value, str) and len(value) > n_characters else value
 
 
 def hash_source(inline: str) -> str:

@@ -13,7 +13,7 @@ from geovw.geo.sphere import centre
 
 LAND, DATA, BORDERS, MARKS = -3, -2, -1, 3
 """The layers. Those below 0 are saved as one image, since coasts as vectors would take a megabyte a panel."""
-_LEAST_SPAN_DEGREES, _WIDEST_REGION_DEGREES, _MARGIN = 1.0, 200.0, 1.15
+_LEAST_SPAN_DEGREES, _WIDEST_REGION_DEGREES, _MARGIN, _MOST_STRETCHED_LAT = 1.0, 200.0, 1.15, 65
 _rings = cache(outlines)
 
 
@@ -32,7 +32,7 @@ class View(NamedTuple):
         """The points with a margin, in a view `shape` times as wide as high; or the world, if they span most of it."""
         points = _beside(degrees, centre(degrees)[1])
         (lon, lat), (width, height) = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
-        stretch = 1 / np.cos(np.radians(min(abs(lat), 65)))
+        stretch = 1 / np.cos(np.radians(min(abs(lat), _MOST_STRETCHED_LAT)))
         width = max(_MARGIN * max(width, height * stretch * shape), _LEAST_SPAN_DEGREES)
         if width > _WIDEST_REGION_DEGREES:
             return cls(-180, 180, -90, 90, 360 / 180 / shape)

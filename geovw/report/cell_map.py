@@ -17,18 +17,32 @@ from matplotlib.ticker import LogLocator
 from geovw.geo.sphere import distance_km
 from geovw.model.model import Model
 from geovw.report.basemap import DATA, MARKS, View, draw_land
-from geovw.report.drawing import WIDTH_INCHES
-from geovw.report.geojson import corners
+from geovw.report.drawing import WIDTH_INCHES, as_bytes, picture, styled
+from geovw.report.geojson import as_geojson, corners
 from geovw.report.internals import Grid, grid_of
+from geovw.report.page import Chapter, render
 from geovw.report.ranks import ranked_levels
 
 _COLOURS = ListedColormap(colormaps["YlOrRd_r"](np.linspace(0.08, 1, 256)))
 _SHAPE, _N_NUMBERED, _N_NEARBY_CELLS, _OUTLINE = 1.6, 5, 40, "#0050a0"
+_WIDEST_BOX_DEGREES, _MOST_OUTLINED_CELLS = 45, 500
 _MARK: dict[str, Any] = {"linestyle": "", "markeredgecolor": "white", "markeredgewidth": 0.6, "zorder": MARKS}
 _MARKS: dict[str, dict[str, Any]] = {
     "answer": _MARK | {"marker": "X", "markersize": 7, "markerfacecolor": "black"},
     "true location": _MARK | {"marker": "*", "markersize": 11, "markerfacecolor": _OUTLINE},
 }
+
+
+def cells_file(model: Model, document: Sequence[str], file_format: str) -> bytes:
+    """A picture or page of a document's ranks, or the grid as GeoJSON, for which `document` may be empty."""
+    if file_format == "geojson":
+        return as_geojson(grid := grid_of(model), ranked_levels(model, grid, document) if document else [])
+    with styled():
+        figure = cell_map(model, document)
+        if file_format != "html":
+            return as_bytes(figure, file_format)
+        shown = picture("ranks", explanation(model), figure)
+    return render("The ranks of cells for a text", [Chapter("", [f"“{document[0]}”"], {"": [shown]})]).encode()
 
 
 def explanation(model: Model) -> str:
@@ -57,16 +71,18 @@ def cell_map(model: Model, document: Sequence[str], truth: np.ndarray | None = N
         levels, views = levels * 2, [*views, View.around(points[nearby], _SHAPE)]
         titles = [f"All {len(points):,} cells", "Around the best cell"]
     marks = {"answer": np.array([answers["lat"][0], answers["lon"][0]])}
-    marks |= {} if truth is None else {"true location": truth}
+    if truth is not None:
+        marks["true location"] = truth
 
-    n_rows, most = -(-len(levels) // 2), max(2, *(len(cells) for _, cells in levels))
+    n_rows, most = (len(levels) + 1) // 2, max(2, *(len(cells) for _, cells in levels))
     figure, colours = Figure((WIDTH_INCHES, 0.35 + 2.3 * n_rows)), ScalarMappable(LogNorm(1, most), _COLOURS)
     for number, ((level, cells), view) in enumerate(zip(levels, views, strict=True)):
         axes = figure.add_subplot(n_rows, 2, number + 1, title=titles[number])
         draw_land(axes, view)
         _draw_cells(axes, view, grid, cells, level, colours)
         _number_cells(axes, view, grid, cells, np.array(list(marks.values())))
-        for west, east, south, north, _ in views[number + 1 : number + 2]:
+        if number + 1 < len(views):
+            west, east, south, north, _ = views[number + 1]
             x = view.points(np.array([[0, (west + east) / 2]]))[0, 0] - (east - west) / 2
             axes.add_patch(Rectangle((x, south), east - west, north - south, fill=False, color=_OUTLINE, linewidth=0.9))
         handles = [axes.plot(*view.points(at[None])[0], **_MARKS[name])[0] for name, at in marks.items()]
@@ -84,7 +100,7 @@ def _surroundings(grid: Grid, cell: int, level: int) -> np.ndarray:
     points = grid.degrees[leaves[grid.ancestors(leaves, level - 1) == parent]]
     if grid.boxes is not None and len(points) < _N_NEARBY_CELLS:
         south, west, north, east = grid.boxes[parent]
-        if max(north - south, east - west) <= 45:
+        if max(north - south, east - west) <= _WIDEST_BOX_DEGREES:
             return np.array([[south, west], [north, east]])
     return points
 
@@ -101,7 +117,7 @@ def _draw_cells(axes: Axes, view: View, grid: Grid, cells: np.ndarray, level: in
         x, y = view.points(grid.degrees[leaves[shown]]).T
         axes.scatter(x, y, c=colours.to_rgba(leaf_ranks[shown]), **look)
     else:
-        is_crowded = view.holds(grid.degrees[cells]).sum() > 500
+        is_crowded = view.holds(grid.degrees[cells]).sum() > _MOST_OUTLINED_CELLS
         look = {"edgecolors": "#8c8c8c", "linewidths": 0 if is_crowded else 0.2, "alpha": 0.85, "zorder": DATA}
         for shift in view.shifts:
             shapes = corners(grid.boxes[cells]) + shift

@@ -1,10 +1,12 @@
 """One corpus's part of the report: which tables and figures it gets, and from which runs."""
 
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from geovw.geo.sphere import NEAR_KM
+from geovw.maps.pages import shortened
 from geovw.pipeline.study import CorpusEntry
 from geovw.report import charts, scores, words
 from geovw.report.cell_map import cell_map, explanation
@@ -50,9 +52,8 @@ def write_chapter(name: str, entry: CorpusEntry, sweep: Sweep, folder: Path) -> 
     (folder / "grids").mkdir(parents=True)
     for run in sweep.chosen:
         (folder / "grids" / f"{run.method}-{run.settings.grid}.geojson").write_bytes(as_geojson(grid_of(run.model)))
-    for parts in sections.values():
-        for part in parts:
-            part.write(folder)
+    for part in chain.from_iterable(sections.values()):
+        part.write(folder)
     heading = f"{name}: {sizes}. Chosen by {sweep.select_by} on dev, scored on {sweep.split}."
     return Chapter(name, notes, sections, f"{heading}\n\n{as_text(results, without=('Evidence',))}\n{set_aside}")
 
@@ -81,10 +82,10 @@ def _cell_maps(sweep: Sweep, text: str | None) -> list[Picture]:
             document, truth, kind = _document(run, row), run.job.degrees(np.array([row]))[0], f"{sweep.split} document"
         else:
             break
-        quoted = " ".join(document[0].split())
-        quoted = quoted[:QUOTED_CHARACTERS] + "…" * (len(quoted) > QUOTED_CHARACTERS)
+        quoted = shortened(" ".join(document[0].split()), QUOTED_CHARACTERS)
         caption = f"The ranks of cells under {run.label} ({run.parameters}) for the {kind} “{quoted}”. "
-        caption += f"It was picked as one that {guide.label} places well. " * (not text)
+        if not text:
+            caption += f"It was picked as one that {guide.label} places well. "
         pictures.append(picture(name, caption + explanation(run.model), cell_map(run.model, document, truth)))
     return pictures
 

@@ -17,7 +17,7 @@ from geovw.report.table import printable
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#000000", "#56b4e9", "#882255", "#999933")
 _MARKERS = "os^Dv<>ph"
 _DASHES = ("-", "--", ":", "-.")
-_MOST_TICKS = 8
+_MOST_TICKS, _LABEL_CHARACTERS = 8, 40
 
 
 def _look(sweep: Sweep, run: Run) -> dict[str, Any]:
@@ -83,10 +83,11 @@ def error_chart(sweep: Sweep, compared: list[System]) -> Picture:
         run, look = system.run, dict[str, Any](color="#888888", linestyle=_DASHES[number % len(_DASHES)])
         if run:
             n_grids = sum(other.method == run.method for other in sweep.chosen)
-            look = {"color": _look(sweep, run)["color"], "linestyle": _DASHES[grids.index(run.grid) * (n_grids > 1)]}
+            dashes = _DASHES[grids.index(run.grid) if n_grids > 1 else 0]
+            look = {"color": _look(sweep, run)["color"], "linestyle": dashes}
         within = np.searchsorted(np.sort(system.error_km), limits_km, side="right") / len(system.error_km)
         lines += axes.plot(limits_km, 100 * within, **look)
-        labels.append(run.label if run else printable(system.method)[:40])
+        labels.append(run.label if run else printable(system.method)[:_LABEL_CHARACTERS])
     axes.axvline(NEAR_KM, color="#555555", linewidth=0.6)
     axes.annotate("161 km", (NEAR_KM, 100), (-3, -3), textcoords="offset points", ha="right", va="top")
     axes.set(xlim=limits_km[[0, -1]], ylim=(0, 100.5))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import orjson
+import pyarrow as pa
 
 from geovw.report.internals import Grid
 
@@ -30,13 +31,8 @@ def as_geojson(grid: Grid, ranked_levels: Sequence[np.ndarray] = ()) -> bytes:
     kind, shapes = "Point", grid.degrees[:, ::-1]
     if grid.boxes is not None:
         kind, shapes = "Polygon", corners(grid.boxes.round(6))[:, None]
-    rows = zip(shapes.tolist(), *(column.tolist() for column in columns.values()), strict=True)
     features = [
-        {
-            "type": "Feature",
-            "geometry": {"type": kind, "coordinates": shape},
-            "properties": dict(zip(columns, values, strict=True)),
-        }
-        for shape, *values in rows
+        {"type": "Feature", "geometry": {"type": kind, "coordinates": shape}, "properties": properties}
+        for shape, properties in zip(shapes.tolist(), pa.table(columns).to_pylist(), strict=True)
     ]
     return orjson.dumps({"type": "FeatureCollection", "features": features[1:]}, option=orjson.OPT_APPEND_NEWLINE)

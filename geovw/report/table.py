@@ -2,6 +2,7 @@
 
 import io
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,7 +68,7 @@ def as_markdown(table: Table) -> str:
         return f"{text} {_markdown(cell.aside)}".strip()
 
     alignment = ["---" if column < table.n_text_columns else "---:" for column in range(len(table.headings))]
-    rows = [list(map(shown, row)) for group in table.groups for row in group]
+    rows = [list(map(shown, row)) for row in chain.from_iterable(table.groups)]
     lines = [f"| {' | '.join(row)} |" for row in [list(map(_markdown, table.headings)), alignment, *rows]]
     return "\n".join([_markdown(table.caption), "", *lines, ""])
 
@@ -93,9 +94,8 @@ def as_text(table: Table, without: tuple[str, ...]) -> str:
     columns = [column for column, heading in enumerate(table.headings) if heading not in without]
     for column in columns:
         shown.add_column(table.headings[column], justify="left" if column < table.n_text_columns else "right")
-    for group in table.groups:
-        for row in group:
-            shown.add_row(*(Text(printable(row[column].text)) for column in columns))
+    for row in chain.from_iterable(table.groups):
+        shown.add_row(*(Text(printable(row[column].text)) for column in columns))
     text = io.StringIO()
     Console(file=text, width=120, color_system=None).print(shown)
     return text.getvalue()

@@ -26,12 +26,10 @@ def weight_table(run: Run) -> Table | None:
     if not spellings:
         return None
     cities, columns, records = largest_cities(run, fullest + 1), [], []
-    for cell, city, top in zip(fullest, cities, tops, strict=True):
+    for cell, city, top in zip(fullest.tolist(), cities, tops, strict=True):
         columns.append([spellings[feature] for feature in features[top]])
         for rank, (word, weight) in enumerate(zip(columns[-1], weights[top, cell].tolist(), strict=True), 1):
-            records.append(
-                {"cell": int(cell) + 1, "city": city, "rank": rank, "word": word, "weight": round(weight, 4)}
-            )
+            records.append({"cell": cell + 1, "city": city, "rank": rank, "word": word, "weight": round(weight, 4)})
     caption = (
         f"The words with the greatest logistic regression weights for the {len(fullest)} fullest first-level cells of "
         f"{run.label} ({run.parameters}). Each cell is named after its largest city."

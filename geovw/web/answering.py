@@ -15,7 +15,7 @@ from geovw.corpus.read import read_documents
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError, did_you_mean
 from geovw.model.model import Model
-from geovw.model.outputs import WRITERS, records
+from geovw.model.outputs import WRITERS
 from geovw.model.prediction import Prediction
 from geovw.settings import validated
 from geovw.web.refusals import TooLarge
@@ -31,7 +31,7 @@ def answer_batch(model: Model, asked: Batch, output: Output) -> bytes:
 
 
 def answer_file(model: Model, path: Path, asked: Upload, limits: Limits) -> bytes:
-    keep = list(dict.fromkeys(asked.keep + ["text"] * (asked.output == "html")))
+    keep = list(dict.fromkeys([*asked.keep, "text"] if asked.output == "html" else asked.keep))
     try:
         batches = _read(path, asked, keep, model.fields, limits)
     except GeovwError as error:
@@ -78,7 +78,7 @@ def _written(model: Model, batches: list[pa.Table], keep: list[str], options: Op
     prediction = Prediction(model, keep, threads=1, **options.for_model())
     answers = prediction.over(batches)
     if output == "json":
-        rows = [record for batch in answers for record in records(batch)]
+        rows = pa.concat_tables(answers).to_pylist()
         note = prediction.unfamiliarity()
         return orjson.dumps({"answers": rows, "notes": [note] if note else []})
     file = io.BytesIO()

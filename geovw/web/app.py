@@ -13,7 +13,6 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
 from pydantic import BeforeValidator
-from starlette.requests import ClientDisconnect
 
 import geovw
 from geovw.errors import GeovwError
@@ -114,17 +113,10 @@ def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
         with TemporaryDirectory(prefix="geovw-") as folder:
             # The readers go by a name's ending. Nothing in it may lead out of the folder.
             path = Path(folder, re.sub(r"^\.|[^\w.-]", "_", asked.name, flags=re.ASCII) or "upload")
-            await _save_body(request, path)
+            async with await anyio.open_file(path, "wb") as file:
+                async for chunk in request.stream():
+                    await file.write(chunk)
             return _reply(await run_sync(answer_file, model, path, asked, limits, limiter=bulk), asked.output)
-
-
-async def _save_body(request: Request, path: Path) -> None:
-    async with await anyio.open_file(path, "wb") as file:
-        try:
-            async for chunk in request.stream():
-                await file.write(chunk)
-        except ClientDisconnect as error:
-            raise GeovwError("The file did not arrive whole.") from error
 
 
 def _reply(body: bytes, output: str = "json") -> Response:

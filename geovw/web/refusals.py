@@ -4,6 +4,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from geovw.errors import GeovwError
 
@@ -22,6 +23,8 @@ def explain_refusals(app: FastAPI) -> None:
     @app.exception_handler(GeovwError)
     async def mistaken(_: Request, error: GeovwError) -> JSONResponse:
         return refusal(413 if isinstance(error, TooLarge) else 422, str(error))
+
+    app.add_exception_handler(ClientDisconnect, lambda *_: refusal(422, "The file did not arrive whole."))
 
     @app.exception_handler(400)
     async def unreadable(_: Request, error: HTTPException) -> JSONResponse:

@@ -36,8 +36,8 @@ class Options(_Request):
     explain: bool = Field(default=False, description="Give the words and place names behind each answer.")
 
     def for_model(self) -> dict[str, Any]:
-        within = (self.within or "").strip() or None
-        return {"top": self.top, "min_confidence": self.min_confidence, "within": within, "explain": self.explain}
+        chosen = {name: getattr(self, name) for name in Options.model_fields}
+        return chosen | {"within": (self.within or "").strip() or None}
 
 
 class Document(_Request):
