@@ -13,6 +13,8 @@ from geovw.errors import GeovwError, did_you_mean
 INTERNAL = "\0"
 LINE = f"{INTERNAL}line"
 CITY = f"{INTERNAL}city"
+# What a format holds outside its table, as a GeoJSON Feature does its geometry and id.
+OWN_COLUMNS = {role: INTERNAL + role for role in ("id", "lat", "lon")}
 
 # In order of preference, as `name_key` writes them.
 USUAL_NAMES = {
@@ -26,6 +28,9 @@ USUAL_NAMES = {
 }
 MEANINGS = {"lat": "latitude", "lon": "longitude"}
 NO_COLUMN = "none"
+MAX_NAME_CHARACTERS = 200
+N_LISTED = 20
+LISTED_CHARACTERS = 40
 
 
 @lru_cache(maxsize=4096)
@@ -77,9 +82,13 @@ def _find_usual(names: Sequence[str], columns: Sequence[str], *, loosely: bool) 
     return fitting[0] if len(fitting) == 1 else None
 
 
+def visible(columns: Iterable[str]) -> list[str]:
+    return [name for name in columns if not name.startswith(INTERNAL)]
+
+
 def field_names(columns: Iterable[str]) -> list[str]:
     """The metadata fields among a document table's columns."""
-    return [name for name in columns if name not in SCHEMA.names and not name.startswith(INTERNAL)]
+    return [name for name in visible(columns) if name not in SCHEMA.names]
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:
@@ -97,14 +106,10 @@ def distinct_names(header: Iterable[str]) -> list[str]:
 
 def find_header(rows: Sequence[Sequence[str]], settings: CorpusSettings) -> tuple[int, int]:
     """How many document columns the likeliest header names, and its index. Title rows may stand above it."""
-    best = max(
-        (
-            (len(find_roles([cell.strip() for cell in row if len(cell) < 200], settings)), -index)
-            for index, row in enumerate(rows)
-        ),
-        default=(0, 0),
-    )
-    return best[0], -best[1]
+    counts = [
+        len(find_roles([cell.strip() for cell in row if len(cell) < MAX_NAME_CHARACTERS], settings)) for row in rows
+    ]
+    return max(counts), counts.index(max(counts))
 
 
 def check_unambiguous(roles: dict[str, str], columns: Sequence[str], needed: Iterable[str], where: str) -> None:
@@ -132,4 +137,5 @@ def missing_field(where: str, name: str, columns: Sequence[str]) -> GeovwError:
 
 
 def _listed(columns: Sequence[str]) -> str:
-    return ", ".join(repr(name[:40]) for name in columns[:20]) + (", ..." if len(columns) > 20 else "")
+    names = ", ".join(repr(name[:LISTED_CHARACTERS]) for name in columns[:N_LISTED])
+    return f"{names}, ..." if len(columns) > N_LISTED else names

@@ -3,28 +3,13 @@
 import re
 from pathlib import Path
 
-from geovw.corpus.formats import special
+from geovw.corpus.formats import FORMATS, signatures
 from geovw.corpus.formats.delimited import guess_header
-from geovw.corpus.formats.lines import STDIN
 from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import open_binary
+from geovw.corpus.streams import STDIN, open_binary
 from geovw.errors import GeovwError, did_you_mean
 
 AIRPORTS = Path("airports")
-# These readers yield a file's own columns, which are matched to the document columns afterwards.
-TABLE_READERS = {
-    name: f"geovw.corpus.formats.{module}"
-    for name, module in {
-        "airports": "airports",
-        "csv": "delimited",
-        "excel": "excel",
-        "jsonl": "json_table",
-        "lines": "lines",
-        "parquet": "parquet",
-        "text_folder": "text_folder",
-    }.items()
-}
-READERS = TABLE_READERS | special.READERS
 ALIASES = {"tsv": "csv", "json": "jsonl", "xlsx": "excel"}
 HEAD_BYTES = 2**16
 
@@ -35,8 +20,8 @@ _BINARY_STARTS = {b"PAR1": "parquet", _ZIP: "excel", b"\xd0\xcf\x11\xe0": "excel
 def detect_format(path: Path, settings: CorpusSettings) -> str:
     """The name of the reader for a file or folder: the `format` setting, else what its name and start suggest."""
     name = ALIASES.get(settings.format, settings.format)
-    if name != "auto" and name not in READERS:
-        raise GeovwError(f"There is no format {name!r}. {did_you_mean(name, [*READERS, *ALIASES])}")
+    if name != "auto" and name not in FORMATS:
+        raise GeovwError(f"There is no format {name!r}. {did_you_mean(name, [*FORMATS, *ALIASES])}")
     if path == STDIN:
         return "lines"
     if not path.exists():
@@ -48,7 +33,7 @@ def detect_format(path: Path, settings: CorpusSettings) -> str:
     if name != "auto":
         return name
     if path.is_dir():
-        return special.recognise(path, b"") or "text_folder"
+        return signatures.recognise(path, b"") or "text_folder"
     try:
         with path.open("rb") as stream:
             raw_head = stream.read(HEAD_BYTES)
@@ -62,9 +47,9 @@ def detect_format(path: Path, settings: CorpusSettings) -> str:
 def _detect_text_format(path: Path, settings: CorpusSettings) -> str:
     with open_binary(path) as stream:
         head = stream.read(HEAD_BYTES)
-    if name := special.recognise(path, head):
+    if name := signatures.recognise(path, head):
         return name
-    if head[:4] in _BINARY_STARTS or special.is_tar(head):
+    if head[:4] in _BINARY_STARTS or signatures.is_tar(head):
         raise GeovwError(f"{path}: unpack this archive first, and name the files in it.")
     # Only to choose a reader: the reader itself refuses a wrong encoding.
     start = head.decode(settings.encoding, errors="replace").lstrip("\ufeff")

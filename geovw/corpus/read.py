@@ -5,7 +5,6 @@ use for pandas saves that time by calling `no_pandas.do_without_pandas()` before
 """
 
 from collections.abc import Iterator, Sequence
-from importlib import import_module
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,9 +12,11 @@ import pyarrow.compute as pc
 
 from geovw.corpus import KEEP_PREFIX, columns, values
 from geovw.corpus.checks import Places, check_tally, drop_unusable, usable_points
-from geovw.corpus.columns import LINE
-from geovw.corpus.detect import READERS, TABLE_READERS, detect_format
+from geovw.corpus.columns import LINE, OWN_COLUMNS
+from geovw.corpus.detect import detect_format
 from geovw.corpus.documents import SCHEMA, Tally
+from geovw.corpus.formats import FORMATS
+from geovw.corpus.formats.source import Source
 from geovw.corpus.parts import replace
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError
@@ -24,7 +25,6 @@ __all__ = ["KEEP_PREFIX", "check_tally", "detect_format", "read_documents", "rec
 
 # JSON has no header, so a key may first turn up at any point of the file.
 _OPEN_ENDED = {"jsonl", "geojson"}
-_COUNTED_IN_ROWS = {"airports", "excel", "parquet"}
 
 
 def read_documents(
@@ -54,21 +54,21 @@ def read_documents(
             f"{path}: this reads as plain text, which has no coordinates. A table needs a header row that names "
             "`text`, `lat` and `lon`; for another kind of file, use --set format=NAME."
         )
-    is_table = format_name in TABLE_READERS
-    places = Places(path, "row" if format_name in _COUNTED_IN_ROWS else "line")
-    layout = _Layout(places, settings, is_table=is_table, labelled=labelled, keep=keep, fields=fields)
+    # A dump is expected to hold records that are no documents. A table's rows are not.
+    lost = tally if labelled or not FORMATS[format_name].is_table or format_name == "geojson" else Tally()
+    keep_pointless = bool(settings.labels) or settings.groups_posts
+    source = Source(path, FORMATS[format_name], settings, lost, located_only=labelled and not keep_pointless)
+    layout = _Layout(source, labelled=labelled, keep=keep, fields=fields)
     if text_optional:
         layout.essential = ["id", "lat", "lon"]
-    lost = tally if labelled or not is_table else Tally()
-    keep_pointless = bool(settings.labels) or settings.groups_posts
-    for raw in _raw_batches(path, format_name, settings, lost, located_only=labelled and not keep_pointless):
+    for raw in source.batches():
         _refuse_lost_rows(lost, tally)
-        layout.see(raw.column_names[:-1])
+        layout.see(raw.column_names)
         if format_name not in _OPEN_ENDED:
             layout.check_complete()
         batch = layout.conform(raw)
         if labelled:
-            batch = drop_unusable(batch, places, tally, keep_pointless=keep_pointless)
+            batch = drop_unusable(batch, Places(path, source.format.unit), tally, keep_pointless=keep_pointless)
             for name in ["text", *layout.fields_of(batch)]:
                 batch = replace(batch, name, values.strip_coordinates(batch[name]))
         else:
@@ -84,21 +84,14 @@ def read_documents(
 
 def recognised_columns(path: Path, settings: CorpusSettings) -> dict[str, str]:
     """A table's own name for each document column that it has; nothing for a format that fixes its columns."""
-    format_name = detect_format(path, settings)
-    first = next(_raw_batches(path, format_name, settings, Tally()), None) if format_name in TABLE_READERS else None
-    return {} if first is None else columns.find_roles(first.column_names[:-1], settings)
+    source = Source(path, FORMATS[detect_format(path, settings)], settings, Tally())
+    first = next(source.batches(), None) if source.format.is_table else None
+    return {} if first is None else _roles(first.column_names, settings)
 
 
-def _raw_batches(
-    path: Path, format_name: str, settings: CorpusSettings, tally: Tally, *, located_only: bool = False
-) -> Iterator[pa.Table]:
-    """The reader's batches, each with `LINE` as its last column."""
-    reader = import_module(READERS[format_name])
-    if format_name in TABLE_READERS:
-        yield from reader.read(path, settings, tally)
-    else:
-        for raw in reader.read(path, settings, tally, located_only=located_only):
-            yield raw.drop_columns("line").append_column(LINE, raw["line"])
+def _roles(names: Sequence[str], settings: CorpusSettings) -> dict[str, str]:
+    own = {role: name for role, name in OWN_COLUMNS.items() if name in names}
+    return own | columns.find_roles(columns.visible(names), settings)
 
 
 def _refuse_lost_rows(lost: Tally, tally: Tally) -> None:
@@ -110,20 +103,11 @@ def _refuse_lost_rows(lost: Tally, tally: Tally) -> None:
 class _Layout:
     """How one file's columns become document columns and fields."""
 
-    def __init__(
-        self,
-        places: Places,
-        settings: CorpusSettings,
-        *,
-        is_table: bool,
-        labelled: bool,
-        keep: Sequence[str],
-        fields: Sequence[str],
-    ) -> None:
+    def __init__(self, source: Source, *, labelled: bool, keep: Sequence[str], fields: Sequence[str]) -> None:
         for name in set(fields) & set(SCHEMA.names):
             raise GeovwError(f"{name!r} cannot be a metadata field: that name is kept for a document's own {name}.")
-        self.places, self.settings, self.is_table, self.labelled = places, settings, is_table, labelled
-        self.keep, self.fields = keep, fields
+        settings = source.settings
+        self.source, self.settings, self.labelled, self.keep, self.fields = source, settings, labelled, keep, fields
         self.essential = ["text", "lat", "lon"] if labelled and not settings.labels else ["text"]
         self.seen: list[str] = []
         self.roles: dict[str, str] = {}
@@ -131,30 +115,30 @@ class _Layout:
 
     def see(self, names: Sequence[str]) -> None:
         """Take note of a batch's columns. The first batch must have the essential ones."""
-        if not (new := [name for name in names if name not in self.seen]):
+        if not (new := [name for name in columns.visible(names) if name not in self.seen]):
             return
         self.seen += new
-        if not self.is_table:
+        if not self.source.format.is_table:
             off = [role for role, name in columns.chosen_columns(self.settings).items() if name is None]
             self.roles = {name: name for name in SCHEMA.names if name not in off}
             return
-        self.roles = columns.find_roles(self.seen, self.settings) | self.roles
+        self.roles = _roles([*self.seen, *names], self.settings) | self.roles
         for role in self.essential:
             if role not in self.roles:
-                raise columns.missing_column(str(self.places.path), role, self.seen, self.settings)
+                raise columns.missing_column(str(self.source.path), role, self.seen, self.settings)
         unchosen = set(self.essential) - set(columns.chosen_columns(self.settings))
-        columns.check_unambiguous(self.roles, self.seen, sorted(unchosen), str(self.places.path))
+        columns.check_unambiguous(self.roles, self.seen, sorted(unchosen), str(self.source.path))
 
     def check_complete(self) -> None:
         """Refuse a file that lacks a column which the caller or the settings name."""
-        where = str(self.places.path)
+        where = str(self.source.path)
         if not self.seen:
             return
         for name in [*self.fields, *self.keep]:
-            source = columns.find_column(name, self.seen)
-            if source is None:
+            found = columns.find_column(name, self.seen)
+            if found is None:
                 raise columns.missing_field(where, name, self.seen)
-            if self.labelled and name in self.fields and source in (self.roles.get("lat"), self.roles.get("lon")):
+            if self.labelled and name in self.fields and found in (self.roles.get("lat"), self.roles.get("lon")):
                 raise GeovwError(f"{where}: {name!r} cannot be a metadata field: it is the answer.")
         for role, typed in columns.chosen_columns(self.settings).items():
             if typed and role not in self.roles and (self.labelled or role == "id"):
@@ -165,17 +149,23 @@ class _Layout:
         return [name for name in columns.field_names(batch.column_names) if name not in kept]
 
     def conform(self, raw: pa.Table) -> pa.Table:
-        if self.is_table and (self.labelled or "id" in self.roles):
+        if (
+            self.source.format.is_table
+            and (self.labelled or "id" in self.roles)
+            and OWN_COLUMNS["lat"] not in raw.column_names
+        ):
             raw = _without_empty_rows(raw, self.roles[self.essential[0]])
-        names = raw.column_names[:-1]
+        names = columns.visible(raw.column_names)
 
-        def source(name: str | None) -> values.Column:
+        def cells_of(name: str | None) -> values.Column:
             # Objects of one JSON file do not always spell a key alike.
             found = columns.find_column(name, names) if name else None
             return raw[found] if found else pa.nulls(len(raw), pa.string())
 
         def role(name: str) -> values.Column:
-            return source(self.roles.get(name))
+            # A property may repeat the geometry, but never replaces it.
+            is_own = OWN_COLUMNS.get(name) in raw.column_names and (name != "id" or self.roles[name] not in self.seen)
+            return raw[OWN_COLUMNS[name]] if is_own else cells_of(self.roles.get(name))
 
         ids = values.as_strings(role("id"))
         table = {
@@ -189,9 +179,9 @@ class _Layout:
         }
         taken = {*self.roles.values(), *SCHEMA.names, *(columns.find_column(name, names) for name in self.fields)}
         for name in [*self.fields, *(name for name in names if name not in taken)]:
-            table[name] = values.as_strings(source(name)).fill_null("")
+            table[name] = values.as_strings(cells_of(name)).fill_null("")
         for name in self.keep:
-            table[KEEP_PREFIX + name] = values.as_strings(source(name))
+            table[KEEP_PREFIX + name] = values.as_strings(cells_of(name))
         return pa.table({**table, LINE: raw[LINE]})
 
     def _dates(self, typed: values.Column, lines: values.Column) -> values.Column:
@@ -200,7 +190,7 @@ class _Layout:
             cells = values.blank_to_null(values.as_strings(typed))
             if (index := pc.index(pc.and_(dates.is_null(), cells.is_valid()), True).as_py()) >= 0:
                 raise GeovwError(
-                    f"{self.places.at(lines[index].as_py())}: the date {cells[index].as_py()!r} is unreadable or "
+                    f"{self.source.at(lines[index].as_py())}: the date {cells[index].as_py()!r} is unreadable or "
                     "ambiguous. Write dates as 2024-01-31, or give their pattern, as in --set date_format=%d/%m/%Y."
                 )
         return dates
@@ -209,7 +199,7 @@ class _Layout:
 def _without_empty_rows(raw: pa.Table, text_name: str) -> pa.Table:
     """Spreadsheets save rows that have nothing in any cell. They are not documents."""
     empty = None
-    for name in sorted(raw.column_names[:-1], key=lambda name: name == text_name):
+    for name in sorted(columns.visible(raw.column_names), key=lambda name: name == text_name):
         column = raw[name]
         is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
         blank = (values.blank_to_null(column) if is_text else column).is_null()

@@ -1,24 +1,22 @@
-"""From a file, compressed or not, to lines, and from records to Arrow tables, all in bounded memory."""
+"""From a file, compressed or not, or from standard input, to text and lines in bounded memory."""
 
+import codecs
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, cast
 
-import pyarrow as pa
 from xopen import xopen
 
-from geovw.corpus.documents import SCHEMA
 from geovw.errors import GeovwError
 
-Item = TypeVar("Item")
-
+STDIN = Path("-")
 # The longest Wikipedia record is a few megabytes, so a longer one than this means a broken or mistaken file.
 MAX_RECORD_BYTES = 64 * 2**20
 BUFFER_BYTES = 2**18
-BATCH_ROWS = 8192
-BATCH_CHARACTERS = 4 * 2**20
+BLOCK_BYTES = 2**21
 
 
 class _Decompressed(io.RawIOBase):
@@ -62,7 +60,7 @@ def oversized(where: str) -> GeovwError:
     )
 
 
-class Metered:
+class LimitedStream:
     """A stream for a parser to pull from, which fails if too much is pulled between calls of `record_ended`."""
 
     def __init__(self, path: Path, read: Callable[[int], bytes]) -> None:
@@ -85,52 +83,57 @@ class Metered:
         return self._records
 
 
-def byte_lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Each line that is not empty, with its number from 1. Only LF ends a line; it is removed, as is a CR before it."""
-    with open_binary(path) as stream:
-        for number, line in enumerate(iter(partial(stream.readline, MAX_RECORD_BYTES + 1), b""), 1):
-            if len(line) > MAX_RECORD_BYTES:
-                raise oversized(f"{path}, line {number}")
-            if content := line.rstrip(b"\r\n"):
-                yield number, content
-
-
-def wrong_encoding(where: str, encoding: str) -> GeovwError:
-    return GeovwError(
-        f"{where}: the text is not {encoding}. Name the file's encoding in the `encoding` setting, "
-        "as in --set encoding=latin-1."
-    )
-
-
-def text_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
-    """`byte_lines`, decoded, without a byte-order mark. The encoding must write LF as ASCII does."""
-    for number, line in byte_lines(path):
+def text_chunks(path: Path, encoding: str, chunk_bytes: int = BUFFER_BYTES) -> Iterator[str]:
+    """The decoded file, without its byte-order mark, in pieces that may end anywhere."""
+    decoder = codecs.getincrementaldecoder("utf-8-sig" if encoding == "utf-8" else encoding)()
+    line = 1
+    with nullcontext(sys.stdin.buffer) if path == STDIN else open_binary(path) as stream:
+        # Lines from a slow pipe are answered as they come, not when a whole chunk has gathered.
+        read = cast(io.BufferedReader, stream).read1 if path == STDIN else stream.read
         try:
-            text = line.decode(encoding)
+            while chunk := read(chunk_bytes):
+                yield decoder.decode(chunk)
+                line += chunk.count(b"\n") or chunk.count(b"\r")
+            yield decoder.decode(b"", final=True)
         except UnicodeError as error:
-            raise wrong_encoding(f"{path}, line {number}", encoding) from error
-        yield number, text.removeprefix("\ufeff")
+            line += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+            raise GeovwError(
+                f"{path}, line {line}: the text is not {encoding}. Name the file's encoding in the `encoding` "
+                "setting, as in --set encoding=latin-1."
+            ) from error
 
 
-def chunks(records: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """Gather records into lists that are bounded in length and in text."""
-    held: list[Item] = []
-    characters = 0
-    for record in records:
-        held.append(record)
-        characters += characters_of(record)
-        if len(held) >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
-            yield held
-            held, characters = [], 0
+def line_blocks(path: Path, encoding: str, *, cr_ends_line: bool = True) -> Iterator[str]:
+    """The decoded file in blocks of whole lines, which end in LF or CRLF, or in CR if `cr_ends_line`."""
+    held, line = "", 1
+    for chunk in text_chunks(path, encoding, BLOCK_BYTES):
+        held += chunk
+        # A CR at the very end may be half of a CRLF.
+        end = max(held.rfind("\n"), held.rfind("\r", 0, -1) if cr_ends_line else -1) + 1
+        if len(held) - end > MAX_RECORD_BYTES:
+            raise oversized(f"{path}, line {line}")
+        if end:
+            block, held = held[:end], held[end:]
+            line += block.count("\n") or block.count("\r")
+            yield block
     if held:
         yield held
 
 
-def batches(records: Iterable[Mapping[str, Any]], fields: Sequence[str] = ()) -> Iterator[pa.Table]:
-    """Gather records into tables of bounded size, with the document columns, `fields` as strings, then `line`.
+def numbered_blocks(path: Path, encoding: str) -> Iterator[tuple[range, str]]:
+    """The numbers of a block's lines, and the lines with LF between them."""
+    first = 1
+    for block in line_blocks(path, encoding):
+        unified = io.StringIO(block, newline=None).read() if "\r" in block else block
+        lines = unified.removesuffix("\n")
+        numbers = range(first, first + lines.count("\n") + 1)
+        yield numbers, lines
+        first = numbers.stop
 
-    A key that a record lacks is null, and a key that is no column is ignored.
-    """
-    row = pa.struct([*SCHEMA, *((name, pa.string()) for name in fields), ("line", pa.int64())])
-    for held in chunks(records, lambda record: len(record.get("text") or "")):
-        yield pa.Table.from_struct_array(pa.array(held, row))
+
+def text_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not empty, with its number from 1. A lone CR ends no line, as dumps leave it in their texts."""
+    blocks = line_blocks(path, encoding, cr_ends_line=False)
+    for number, line in enumerate((line for block in blocks for line in block.removesuffix("\n").split("\n")), 1):
+        if content := line.rstrip("\r").removeprefix("\ufeff"):
+            yield number, content

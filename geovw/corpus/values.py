@@ -2,7 +2,9 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +23,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+_FILE_SPLIT_NAMES = {"train": "train", "training": "train", "dev": "dev", "test": "test", "testing": "test"}
 
 _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
@@ -40,6 +43,7 @@ _DATE_FORMATS = [
     ),
 ]
 _LAST_EPOCH_SECOND = 1e11
+_START_OF_PERIOD = {len("2024"): "-01-01", len("2024-01"): "-01"}
 
 _DECIMAL = r"[-+−]?\d{1,3}\.\d{2,}"
 _ANGLE = (
@@ -101,10 +105,8 @@ def as_degrees(column: Column, hemispheres: str) -> Column:
     `hemispheres` is `NS` or `EW`. A comma is a decimal mark, since no coordinate has thousands.
     """
     if not pa.types.is_boolean(column.type):
-        try:
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return column.cast(pa.float64())
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            pass
     typed = pc.replace_substring(pc.utf8_trim_whitespace(as_strings(column)), ",", ".")
     typed = typed.combine_chunks() if isinstance(typed, pa.ChunkedArray) else typed
     plain = pc.match_substring_regex(typed, _PLAIN_NUMBER)
@@ -138,11 +140,9 @@ def as_dates(column: Column, date_format: str | None, *, thorough: bool) -> Colu
     typed = blank_to_null(as_strings(column))
     if not date_format:
         for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
-            try:
+            with suppress(pa.ArrowInvalid):
                 typed[:1].cast(kind)  # A cast that fails on every row is slow to say so.
                 return typed.cast(kind).cast(DATE, safe=False)
-            except pa.ArrowInvalid:
-                pass
     if not (thorough or date_format):
         return pa.nulls(len(column), DATE)
     distinct = typed.unique().drop_null()
@@ -157,10 +157,8 @@ def _parse_date(typed: str, formats: list[str], *, strict: bool) -> datetime | N
         if re.fullmatch(r"\d{9,13}(\.\d+)?", typed):
             number = float(typed)
             return datetime.fromtimestamp(number if number < _LAST_EPOCH_SECOND else number / 1000, UTC)
-        try:
-            return datetime.fromisoformat(typed + "-01-01"[len(typed) - 4 :] if len(typed) in (4, 7) else typed)
-        except ValueError:
-            pass
+        with suppress(ValueError):
+            return datetime.fromisoformat(typed + _START_OF_PERIOD.get(len(typed), ""))
     for index, pattern in enumerate(formats):
         try:
             moment = datetime.strptime(typed, pattern)
@@ -176,6 +174,16 @@ def as_splits(strings: Column) -> Column:
     distinct = strings.unique().drop_null()
     names = pa.array([SPLIT_NAMES.get(name_key(typed)) for typed in distinct.to_pylist()], pa.string())
     return names.take(pc.index_in(strings, distinct))
+
+
+def split_in_name(path: Path, split_names: dict[str, str] = _FILE_SPLIT_NAMES) -> str | None:
+    """The split that a file's name gives as a word of its own.
+
+    >>> [split_in_name(Path(name)) for name in ("user_info.dev.gz", "x-training.data.txt", "latest.txt")]
+    ['dev', 'train', None]
+    """
+    words = reversed(re.findall("[a-z]+", path.name.lower()))
+    return next((split_names[word] for word in words if word in split_names), None)
 
 
 def strip_coordinates(strings: Column) -> Column:

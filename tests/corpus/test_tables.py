@@ -16,7 +16,8 @@ import pyarrow.parquet as pq
 import pytest
 from corpus_kit import counts, pick, posts, read, write, write_csv, write_jsonl
 
-from geovw.corpus.formats import delimited, lines
+from geovw.corpus import streams
+from geovw.corpus.formats import delimited
 from geovw.errors import GeovwError
 
 CLEAN = [("Café, très bon", 48.85, 2.35), ('say "tacos"', 30.25, -97.75)]
@@ -39,7 +40,7 @@ SAVED = {
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(lines, "BLOCK_BYTES", 97)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 97)
 
 
 @pytest.mark.parametrize("labelled", [True, False])
@@ -156,7 +157,7 @@ def test_another_encoding_must_be_named(tmp_path, encoding):
 
 @pytest.mark.parametrize("cell", ["x" * 5000, '"' + "x\n" * 2500 + '"'])
 def test_an_oversized_record_is_refused(tmp_path, small_blocks, monkeypatch, cell):
-    for module in (lines, delimited):
+    for module in (streams, delimited):
         monkeypatch.setattr(module, "MAX_RECORD_BYTES", 1000)
     with pytest.raises(GeovwError, match="line 2: a record is longer than the limit"):
         read(write(tmp_path / "t.csv", f"text,lat,lon\n{cell},1,2\n"))

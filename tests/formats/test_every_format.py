@@ -6,7 +6,8 @@ import pyarrow as pa
 import pytest
 
 from geovw.corpus.documents import Tally
-from geovw.corpus.formats.special import READERS, recognise
+from geovw.corpus.formats import FORMATS
+from geovw.corpus.formats.signatures import recognise
 from geovw.corpus.read import detect_format, read_documents
 from geovw.corpus.settings import CorpusSettings
 from tests.format_samples import WRITERS
@@ -36,9 +37,11 @@ def test_documents_come_back(tmp_path, name, labelled):
     assert (tally.read, tally.set_aside) == (len(DOCUMENTS), {})
 
 
-def test_every_special_format_has_a_sample(tmp_path):
+def test_every_dump_format_has_a_sample(tmp_path):
     paths = [write(tmp_path, DOCUMENTS)[0] for write in WRITERS.values()]
-    assert {detect_format(path, CorpusSettings()) for path in paths} >= set(READERS)
+    assert {detect_format(path, CorpusSettings()) for path in paths} >= {
+        name for name, kind in FORMATS.items() if not kind.is_table
+    }
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from geovw.errors import GeovwError
+from tests.corpus.corpus_kit import read
 from tests.format_samples import write_lines
-from tests.formats.reading import pick, read_as
+from tests.formats.reading import pick
 
 POINT = {"type": "Point", "coordinates": [-97.75, 30.25, 150]}
 FEATURE = {"type": "Feature", "id": 7, "geometry": POINT, "properties": {"Body": "café", "Latitude": 30.25, "stars": 4}}
@@ -24,23 +25,34 @@ def collection(*features, **members):
     ],
 )
 def test_each_layout_gives_the_point_and_no_copy_of_it(tmp_path, content, encoding):
-    rows, _ = read_as("geojson", write_lines(tmp_path / "posts", [content], encoding), encoding=encoding)
-    assert rows == [{"id": "7", "text": "café", "lat": 30.25, "lon": -97.75, "stars": "4", "line": 1}]
+    [row], _ = read(write_lines(tmp_path / "posts", [content], encoding), format="geojson", encoding=encoding)
+    assert {key: cell for key, cell in row.items() if cell} == {
+        "id": "7",
+        "text": "café",
+        "lat": 30.25,
+        "lon": -97.75,
+        "stars": "4",
+    }
 
 
 def test_column_settings_choose_among_properties(tmp_path):
     path = write_lines(tmp_path / "posts", [FEATURE | {"properties": {"text": "no", "note": "yes", "by": "toy"}}])
-    assert pick(read_as("geojson", path, text_column="note", user_column="by")[0], "text", "user") == [("yes", "toy")]
+    assert pick(read(path, text_column="note", user_column="by")[0], "text", "user") == [("yes", "toy")]
     with pytest.raises(GeovwError, match=r"user_column.*Did you mean 'by'"):
-        read_as("geojson", path, user_column="bye")
+        read(path, user_column="bye")
 
 
 def test_other_geometries_and_junk_are_counted(tmp_path):
     line = FEATURE | {"geometry": {"type": "LineString", "coordinates": [[1, 2], [3, 4]]}}
     path = write_lines(tmp_path / "posts", [FEATURE, "{broken", line, FEATURE | {"geometry": None}, {"a": 1}])
-    rows, set_aside = read_as("geojson", path)
-    assert pick(rows, "lat") == [(30.25,), (None,)]
-    assert set(set_aside) == {"not valid JSON", "a geometry that is not a point", "JSON that is not a Feature"}
+    rows, tally = read(path)
+    assert pick(rows, "lat") == [(30.25,)]
+    assert set(tally.set_aside) == {
+        "missing coordinates",
+        "not valid JSON",
+        "a geometry that is not a point",
+        "JSON that is not a Feature",
+    }
 
 
 @pytest.mark.parametrize(
@@ -54,4 +66,4 @@ def test_other_geometries_and_junk_are_counted(tmp_path):
 )
 def test_bad_geojson_is_explained(tmp_path, content, cause):
     with pytest.raises(GeovwError, match=f"posts.*{cause}"):
-        read_as("geojson", write_lines(tmp_path / "posts", [content]))
+        read(write_lines(tmp_path / "posts", [content]), format="geojson")

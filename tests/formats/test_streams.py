@@ -1,6 +1,7 @@
 import pytest
 
 from geovw.corpus import streams
+from geovw.corpus.formats import source
 from geovw.errors import GeovwError
 from tests.format_samples import write_lines
 
@@ -11,7 +12,7 @@ COMPRESSIONS = ["gz", "bz2", "xz", "zst"]
 def test_every_stream_of_an_archive_is_read_whatever_its_name(tmp_path, suffix):
     parts = [write_lines(tmp_path / f"{word}.{suffix}", [word]).read_bytes() for word in ("one", "two")]
     (tmp_path / "joined").write_bytes(b"".join(parts))
-    assert list(streams.byte_lines(tmp_path / "joined")) == [(1, b"one"), (2, b"two")]
+    assert list(streams.text_lines(tmp_path / "joined", "utf-8")) == [(1, "one"), (2, "two")]
 
 
 @pytest.mark.parametrize("suffix", COMPRESSIONS)
@@ -22,7 +23,7 @@ def test_a_damaged_archive_is_named(tmp_path, suffix, damage, cause):
     path = write_lines(tmp_path / f"posts.{suffix}", map(str, range(5000)))
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(GeovwError, match=f"posts.{suffix}: the archive is {cause}"):
-        list(streams.byte_lines(path))
+        list(streams.text_lines(path, "utf-8"))
 
 
 def test_a_missing_file_is_named(tmp_path):
@@ -43,13 +44,13 @@ def test_a_wrong_encoding_names_the_line_and_the_setting(tmp_path):
 
 
 def test_an_oversized_line_is_refused(tmp_path):
-    path = write_lines(tmp_path / "posts.zst", ["fine", "x" * (streams.MAX_RECORD_BYTES + 1)])
+    path = write_lines(tmp_path / "posts.zst", ["fine", "x" * (streams.MAX_RECORD_BYTES + streams.BLOCK_BYTES)])
     with pytest.raises(GeovwError, match="line 2: a record is longer than the limit of 64 MB"):
-        list(streams.byte_lines(path))
+        list(streams.text_lines(path, "utf-8"))
 
 
 def test_batches_are_bounded_in_rows_and_in_text():
-    short = [{"text": "a"}] * (streams.BATCH_ROWS + 1)
-    long = [{"text": "a" * (streams.BATCH_CHARACTERS // 2)}] * 3
-    assert [len(table) for table in streams.batches(short)] == [streams.BATCH_ROWS, 1]
-    assert [len(table) for table in streams.batches(long)] == [2, 1]
+    short = [{"text": "a"}] * (source.BATCH_ROWS + 1)
+    long = [{"text": "a" * (source.BATCH_CHARACTERS // 2)}] * 3
+    assert [len(batch) for batch in source.batched(short, lambda record: len(record["text"]))] == [source.BATCH_ROWS, 1]
+    assert [len(batch) for batch in source.batched(long, lambda record: len(record["text"]))] == [2, 1]

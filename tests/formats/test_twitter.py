@@ -121,6 +121,6 @@ def test_what_is_no_located_tweet_is_counted_by_reason(tmp_path):
 
 
 def test_a_wrong_format_stops_without_reading_to_the_end(tmp_path):
-    (tmp_path / "posts").write_bytes(b"rain,1,2\n" * 2000 + b"\xff is never reached\n")
+    (tmp_path / "posts").write_bytes(b"rain,1,2\n" * 300_000 + b"\xff is never reached\n")
     with pytest.raises(GeovwError, match=r"posts: this is not a file of tweets.*line 1: not valid JSON.*`format`"):
         read_as("twitter", tmp_path / "posts")

@@ -1,17 +1,13 @@
 """The built-in demonstration corpus: the world's airports, by name, city and subdivision."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 import airportsdata
 import pyarrow as pa
 
 from geovw.corpus.columns import LINE
-from geovw.corpus.documents import Tally
-from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.formats.source import Batches, Source
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
+def read(source: Source) -> Batches:
     yield pa.Table.from_pylist(
         [
             {

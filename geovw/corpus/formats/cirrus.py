@@ -1,16 +1,9 @@
 """Wikipedia's CirrusSearch dumps: an action line, then a line with a page's plain text and coordinates."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
-import pyarrow as pa
 from msgspec import Struct, field
 
-from geovw.corpus.documents import Tally
-from geovw.corpus.formats.records import Junk, Record, Skip, Source, point
-from geovw.corpus.formats.typed_json import decoder
-from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import batches, text_lines
+from geovw.corpus.formats.json_records import decoder
+from geovw.corpus.formats.source import BadRecord, Batches, NotADocument, Record, Source, point
 
 
 class Action(Struct):
@@ -37,7 +30,7 @@ class Line(Struct):
     coordinates: list[GeoTag] | None = None
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bool = False) -> Iterator[pa.Table]:
+def read(source: Source) -> Batches:
     decode = decoder(Line)
     action = Action()
 
@@ -49,17 +42,16 @@ def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bo
             action = page.index
             return None
         if page.namespace is None:
-            raise Junk("a record without a namespace")
+            raise BadRecord("a record without a namespace")
         if page.namespace != 0 or not page.text:
-            raise Skip("not an article")
+            raise NotADocument("not an article")
         primary = (tag.coord for tag in page.coordinates or () if tag.primary and tag.globe in (None, "earth"))
         position = next(primary, Position())
         page_id = page.page_id or announced.id
-        return point(position.lat, position.lon, required=located_only) | {
+        return point(position.lat, position.lon, required=source.located_only) | {
             "id": None if page_id is None else str(page_id),
             "text": page.text,
             "title": page.title,
         }
 
-    source = Source(path, "a CirrusSearch dump", tally)
-    return batches(source.parse(text_lines(path, settings.encoding), parse), ["title"])
+    return source.documents(parse, ["title"])

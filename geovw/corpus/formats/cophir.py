@@ -7,27 +7,23 @@ from pathlib import Path
 from typing import IO
 from xml.etree.ElementTree import Element, ParseError
 
-import pyarrow as pa
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from geovw.corpus.documents import Tally
 from geovw.corpus.formats.flickr import tag_text
-from geovw.corpus.formats.records import Junk, Record, Source, entities_refused, epoch_ms, point
-from geovw.corpus.formats.special import is_tar
-from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import BUFFER_BYTES, MAX_RECORD_BYTES, batches, open_binary, oversized
+from geovw.corpus.formats.signatures import is_tar
+from geovw.corpus.formats.source import BadRecord, Batches, Record, Source, entities_refused, epoch_ms, point
+from geovw.corpus.streams import BUFFER_BYTES, MAX_RECORD_BYTES, open_binary, oversized
 from geovw.errors import GeovwError
 
 ABSENT = Element("absent")
+# The paper's 80/10/10 split, by the last digit but one of the owner's number.
+HELD_OUT_TENS = {8: "dev", 9: "test"}
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bool = False) -> Iterator[pa.Table]:
-    def parse(file: tuple[str, IO[bytes]]) -> Record:
-        return _document(_root(*file), located_only)
-
-    source = Source(path, "CoPhIR's XML, or a folder or tar archive of it", tally, unit="photo")
-    return batches(source.parse(enumerate(_files(path), 1), parse), ["title", "description"])
+def read(source: Source) -> Batches:
+    photos = enumerate(_files(source.path), 1)
+    return source.documents(lambda file: _document(_root(*file), source.located_only), ["title", "description"], photos)
 
 
 def _files(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
@@ -80,7 +76,7 @@ def _root(where: str, file: IO[bytes]) -> Element:
     except DefusedXmlException as error:
         raise entities_refused(where) from error
     except (ParseError, LookupError, ValueError):  # The last two come of an encoding that the parser lacks.
-        raise Junk("not well-formed XML") from None
+        raise BadRecord("not well-formed XML") from None
 
 
 def _document(root: Element, located_only: bool) -> Record:
@@ -88,7 +84,7 @@ def _document(root: Element, located_only: bool) -> Record:
     owner = next(photo.iter("owner"), ABSENT).get("nsid", "")
     owner_number = owner.partition("@")[0]
     if not owner_number.isdecimal():
-        raise Junk("no photo with an owner")
+        raise BadRecord("no photo with an owner")
     location = next(photo.iter("location"), ABSENT)
     tags = (tag.get("raw") or tag.text or "" for tag in photo.iter("tag") if tag.get("machine_tag") != "1")
     uploaded_s = photo.get("dateuploaded")
@@ -96,13 +92,8 @@ def _document(root: Element, located_only: bool) -> Record:
         "id": photo.get("id") or root.findtext(".//MediaUri"),
         "text": tag_text(tags).lower(),
         "user": owner,
-        "split": _split(int(owner_number[-2:])),
+        "split": HELD_OUT_TENS.get(int(owner_number[-2:]) // 10, "train"),
         "date": epoch_ms(uploaded_s + "000") if uploaded_s else None,
         "title": photo.findtext("title"),
         "description": photo.findtext("description"),
     }
-
-
-def _split(owner_mod_100: int) -> str:
-    """The paper's 80/10/10 split by owner."""
-    return "train" if owner_mod_100 < 80 else "dev" if owner_mod_100 < 90 else "test"

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from geovw.corpus.formats.records import Junk
+from geovw.corpus.formats.source import BadRecord
 
 # More than any article or user's history, yet little enough that a count of billions does no harm.
 MAX_TEXT_CHARACTERS = 2**21
@@ -17,7 +17,7 @@ def counts_text(counts: Collection[tuple[str, int]]) -> str:
     'rain\\nrain\\ntacos'
     """
     if any(count < 0 for _, count in counts):
-        raise Junk("a negative word count")
+        raise BadRecord("a negative word count")
     characters = sum((len(word) + 1) * count for word, count in counts)
     if characters > MAX_TEXT_CHARACTERS:
         counts = [(word, max(1, count * MAX_TEXT_CHARACTERS // characters)) for word, count in counts if count]

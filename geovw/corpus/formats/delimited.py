@@ -5,7 +5,6 @@ import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,14 +12,14 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from geovw.corpus.columns import LINE, distinct_names, find_header
-from geovw.corpus.documents import Tally
-from geovw.corpus.formats.lines import text_blocks
+from geovw.corpus.formats.source import Batches, Source, table_of_rows
 from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import MAX_RECORD_BYTES, oversized
+from geovw.corpus.streams import MAX_RECORD_BYTES, line_blocks, oversized
 from geovw.errors import GeovwError
 
 DELIMITERS = ",\t;|"
 HEADER_SEARCH_LINES = 50
+MAX_HEADER_CHARACTERS = 20_000
 # In a table of one column, a comma is part of the text whether or not anyone quoted it.
 NO_DELIMITER = "\x1f"
 
@@ -37,7 +36,7 @@ class Header:
 
 def guess_header(lines: Iterable[str], settings: CorpusSettings) -> Header | None:
     """The line and delimiter that name the most document columns; failing that, the first line that has any cells."""
-    top = [line[:20_000].rstrip("\r\n") for line in islice(lines, HEADER_SEARCH_LINES)]
+    top = [line[:MAX_HEADER_CHARACTERS].rstrip("\r\n") for line in islice(lines, HEADER_SEARCH_LINES)]
     filled = [index for index, line in enumerate(top) if line.strip(DELIMITERS + " ")]
     if not filled:
         return None
@@ -51,16 +50,16 @@ def guess_header(lines: Iterable[str], settings: CorpusSettings) -> Header | Non
     return max(candidates, key=lambda header: (header.n_recognised, -header.line, len(header.cells)))
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
+def read(source: Source) -> Batches:
     csv.field_size_limit(MAX_RECORD_BYTES)
-    blocks = text_blocks(path, settings.encoding)
+    blocks = line_blocks(source.path, source.settings.encoding)
     first = io.StringIO(next(blocks, ""), newline="")
-    header = guess_header(first, settings)
+    header = guess_header(first, source.settings)
     if header is None:
-        raise GeovwError(f"{path}: the file is empty.")
+        raise GeovwError(f"{source.path}: the file is empty.")
     first.seek(0)
     body = "".join(islice(first, header.line, None))
-    parser = _Parser(path, header, tally)
+    parser = _Parser(source, header)
     for block in chain([body], blocks):
         yield parser.parse(block)
     yield parser.parse("", last=True)
@@ -73,8 +72,8 @@ class _Parser:
     speed, since Arrow can neither pad a short row nor notice a quote that swallows the rows after it.
     """
 
-    def __init__(self, path: Path, header: Header, tally: Tally) -> None:
-        self.path, self.header, self.tally = path, header, tally
+    def __init__(self, source: Source, header: Header) -> None:
+        self.source, self.header = source, header
         self.names = distinct_names(header.cells)
         self.next_line = header.line + 1
         self.held = ""
@@ -123,9 +122,7 @@ class _Parser:
             if fitted is not None and (fitted != self.header.cells or width == 1):
                 rows.append(fitted)
                 numbers.append(number)
-        columns = list(zip(*rows, strict=True)) or [()] * width
-        arrays = [pa.array(column, pa.string()) for column in columns]
-        return pa.table([*arrays, pa.array(numbers, pa.int64())], [*self.names, LINE])
+        return table_of_rows(self.names, rows, numbers)
 
     def _records(self, lines: list[str], *, last: bool) -> Iterator[tuple[int, list[str]]]:
         """Each record with the number of its first line."""
@@ -145,7 +142,7 @@ class _Parser:
                     start = stop
             except csv.Error as error:
                 if "field limit" in str(error):
-                    raise oversized(f"{self.path}, line {self.next_line + start}") from error
+                    raise oversized(self.source.at(self.next_line + start)) from error
                 if "end of data" in str(error) and not last and not self._are_whole_rows(lines[start:]):
                     break
             if start < len(lines):
@@ -165,6 +162,6 @@ class _Parser:
         if width > 1 and not "".join(row).strip():
             return None
         if "".join(row[width:]).strip():
-            self.tally.add("more cells than the header has (an unquoted delimiter?)", f"{self.path}, line {number}")
+            self.source.tally.add("more cells than the header has (an unquoted delimiter?)", self.source.at(number))
             return None
         return row[:width] + [""] * (width - len(row))

@@ -1,23 +1,22 @@
 """Excel and OpenDocument workbooks. A sheet is held whole, as the format shares strings between its cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from geovw.corpus.columns import LINE, distinct_names, find_column, find_header
-from geovw.corpus.documents import Tally
+from geovw.corpus.columns import distinct_names, find_column, find_header
 from geovw.corpus.formats.delimited import HEADER_SEARCH_LINES
+from geovw.corpus.formats.source import BATCH_ROWS, Batches, Source, table_of_rows
 from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import BATCH_ROWS
 from geovw.corpus.values import cell_text
 from geovw.errors import GeovwError, did_you_mean
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
+def read(source: Source) -> Batches:
+    path, settings = source.path, source.settings
     try:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
             sheet = _choose_sheet(workbook, settings, path)
@@ -27,10 +26,10 @@ def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Tabl
     rows = islice(enumerate(map(_cells, sheet.iter_rows()), 1), header_index, None)
     _, header = next(rows)
     names = distinct_names(header)
-    yield pa.schema([*((name, pa.string()) for name in names), (LINE, pa.int64())]).empty_table()
-    body = ((*cells, number) for number, cells in rows if cells != header or len(header) == 1)
-    while batch := list(islice(body, BATCH_ROWS)):
-        yield pa.table([pa.array(column) for column in zip(*batch, strict=True)], [*names, LINE])
+    yield table_of_rows(names, [], [])
+    body = ((number, cells) for number, cells in rows if cells != header or len(header) == 1)
+    while batch := dict(islice(body, BATCH_ROWS)):
+        yield table_of_rows(names, list(batch.values()), list(batch))
 
 
 def _choose_sheet(workbook: CalamineWorkbook, settings: CorpusSettings, path: Path) -> CalamineSheet:

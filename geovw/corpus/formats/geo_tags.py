@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from geovw.corpus.streams import byte_lines
+from geovw.corpus.streams import text_lines
 from geovw.errors import GeovwError
 
-COLUMN = re.compile(rb"[(,]?\s*`(gt_\w+)` \w")
-_STRING = rb"'(?:[^'\\]++|\\.)*+'"
-ROW = re.compile(rb"\(((?:%b|[^'()]++)*+)\)" % _STRING, re.DOTALL)
-VALUE = re.compile(rb"(?:%b)+|[^,'\s]+" % _STRING, re.DOTALL)
-NEEDED = (b"gt_page_id", b"gt_globe", b"gt_primary", b"gt_lat", b"gt_lon")
+COLUMN = re.compile(r"[(,]?\s*`(gt_\w+)` \w")
+_STRING = r"'(?:[^'\\]++|\\.)*+'"
+ROW = re.compile(rf"\(((?:{_STRING}|[^'()]++)*+)\)", re.DOTALL)
+VALUE = re.compile(rf"(?:{_STRING})+|[^,'\s]+", re.DOTALL)
+NEEDED = ("gt_page_id", "gt_globe", "gt_primary", "gt_lat", "gt_lon")
 
 
 class GeoTags:
@@ -24,7 +24,7 @@ class GeoTags:
         page_ids, degrees = array("q"), array("d")
         for number, row in _rows(path):
             page_id, globe, primary, lat, lon = (row[column] for column in NEEDED)
-            if globe.lower() == b"'earth'" and primary == b"1" and b"NULL" not in (lat, lon):
+            if globe.lower() == "'earth'" and primary == "1" and "NULL" not in (lat, lon):
                 try:
                     page_ids.append(int(page_id))
                     degrees.extend((float(lat), float(lon)))
@@ -44,18 +44,19 @@ class GeoTags:
         return lat, lon
 
 
-def _rows(path: Path) -> Iterator[tuple[int, dict[bytes, bytes]]]:
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows by column name. The order of columns differs between dumps, so it is taken from CREATE TABLE."""
-    columns: list[bytes] = []
+    columns: list[str] = []
     inserting = False
-    for number, line in byte_lines(path):
-        if line.startswith(b"INSERT INTO"):
+    # Names may be cut in the middle of a character. Latin-1 reads any bytes, and only numbers are wanted.
+    for number, line in text_lines(path, "latin-1"):
+        if line.startswith("INSERT INTO"):
             if not set(NEEDED) <= set(columns):
                 raise GeovwError(
                     f"{path}, line {number}: no CREATE TABLE for geo_tags comes before the rows. "
                     "`geo_tags` must name a wiki's geo_tags.sql.gz."
                 )
-            inserting, line = True, line.partition(b"VALUES")[2]
+            inserting, line = True, line.partition("VALUES")[2]
         if not inserting:
             columns += COLUMN.findall(line)
             continue
@@ -64,6 +65,6 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[bytes, bytes]]]:
             if len(values) != len(columns):
                 raise GeovwError(f"{path}, line {number}: a row has {len(values)} values for {len(columns)} columns.")
             yield number, dict(zip(columns, values, strict=True))
-        inserting = not line.rstrip().endswith(b";")
+        inserting = not line.rstrip().endswith(";")
     if inserting:
         raise GeovwError(f"{path}: the dump is truncated. Download or copy it again.")

@@ -1,8 +1,8 @@
 """JSON Lines, and a JSON array of objects. A nested value becomes a column with a dotted name."""
 
-from collections.abc import Iterator, Sequence
+import json
 from contextlib import suppress
-from itertools import chain, count, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
 from geovw.corpus.columns import LINE
-from geovw.corpus.documents import Tally
-from geovw.corpus.formats.lines import numbered_blocks, text_blocks
-from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.formats.json_records import json_items
+from geovw.corpus.formats.source import Batches, Source
+from geovw.corpus.streams import numbered_blocks, text_chunks
 from geovw.corpus.values import cell_text
 from geovw.errors import GeovwError
 
@@ -24,23 +24,26 @@ MAX_COLUMNS = 1000
 MAX_NESTING = 2
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
-    start = next(text_blocks(path, settings.encoding, whole_lines=False), "").lstrip()
-    is_array, is_indented = start.startswith("["), start[:100].partition("\n")[0].strip() == "{"
-    if is_array or is_indented:
-        blocks = _values_of_document(path, settings, "item" if is_array else "")
-        tables = (_table(numbers, values, path, tally) for numbers, values in blocks)
-        return filter(len, tables)
-    return filter(len, _read_lines(path, settings, tally))
+def read(source: Source) -> Batches:
+    start = next(text_chunks(source.path, source.settings.encoding)).lstrip()
+    is_array, is_indented = start.startswith("["), start.partition("\n")[0].strip() == "{"
+    tables = _read_items(source, "item" if is_array else "") if is_array or is_indented else _read_lines(source)
+    return filter(len, tables)
 
 
-def _read_lines(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
+def _read_items(source: Source, prefix: str) -> Batches:
+    items = json_items(source, prefix)
+    while batch := dict(islice(items, ARRAY_BATCH_ROWS)):
+        yield _table(batch, source)
+
+
+def _read_lines(source: Source) -> Batches:
     """Arrow parses a block that has the keys and types of the last one, several times as fast as any other."""
     schema = None
-    for numbers, block in numbered_blocks(path, settings.encoding):
+    for numbers, block in numbered_blocks(source.path, source.settings.encoding):
         table = _parse_regular(block, numbers, schema) if schema else None
         if table is None:
-            table = _table(*_parse_each(block, numbers, path, tally), path, tally)
+            table = _table(_parse_each(block, numbers, source), source)
             schema = table.drop_columns(LINE).schema
         yield table
 
@@ -64,55 +67,35 @@ def _parse_regular(block: str, numbers: range, schema: pa.Schema) -> pa.Table | 
     return table.append_column(LINE, pa.array(np.arange(numbers.start, numbers.stop)))
 
 
-def _parse_each(block: str, numbers: range, path: Path, tally: Tally) -> tuple[Sequence[int], list[Any]]:
+def _parse_each(block: str, numbers: range, source: Source) -> dict[int, Any]:
     lines = block.split("\n")
     with suppress(orjson.JSONDecodeError):
-        return numbers, list(map(orjson.loads, lines))
+        return dict(zip(numbers, map(orjson.loads, lines), strict=True))
     parsed = {}
     for number, line in zip(numbers, lines, strict=True):
         try:
             if content := line.strip("\ufeff\x1e \t,"):
                 parsed[number] = _parse_leniently(content)
         except (ValueError, RecursionError):
-            tally.add("not valid JSON", f"{path}, line {number}")
-    return list(parsed), list(parsed.values())
+            source.tally.add("not valid JSON", source.at(number))
+    return parsed
 
 
-def _table(numbers: Sequence[int], values: list[Any], path: Path, tally: Tally) -> pa.Table:
-    if set(map(type, values)) != {dict}:
-        numbered = list(zip(numbers, values, strict=True))
-        for number in [number for number, value in numbered if not isinstance(value, dict)]:
-            tally.add("not a JSON object", f"{path}, line {number}")
-        numbers = [number for number, value in numbered if isinstance(value, dict)]
-        values = [value for value in values if isinstance(value, dict)]
-    return pa.table({**_columns(values, path), LINE: pa.array(numbers, pa.int64())})
+def _table(numbered: dict[int, Any], source: Source) -> pa.Table:
+    for number in [number for number, value in numbered.items() if not isinstance(value, dict)]:
+        source.tally.add("not a JSON object", source.at(number))
+        del numbered[number]
+    return pa.table({**_columns(list(numbered.values()), source.path), LINE: pa.array(list(numbered), pa.int64())})
 
 
 def _parse_leniently(line: str) -> Any:
     try:
         return orjson.loads(line)
     except orjson.JSONDecodeError:
-        import json
-
         # Python writes NaN, and a text cut short can end in half an emoji. Strict JSON has neither.
         return orjson.loads(
             json.dumps(json.loads(line, parse_constant=lambda _: None), ensure_ascii=False).encode(errors="replace")
         )
-
-
-def _values_of_document(path: Path, settings: CorpusSettings, prefix: str) -> Iterator[tuple[Sequence[int], list[Any]]]:
-    """The items of an array, or a series of indented objects, numbered from 1."""
-    import ijson
-
-    chunks = (chunk.encode() for chunk in text_blocks(path, settings.encoding, whole_lines=False))
-    items = ijson.items(ijson.from_iter(chunks), prefix, use_float=True, multiple_values=True)
-    try:
-        for first in count(1, ARRAY_BATCH_ROWS):
-            if not (values := list(islice(items, ARRAY_BATCH_ROWS))):
-                return
-            yield range(first, first + len(values)), values
-    except ijson.JSONError as error:
-        raise GeovwError(f"{path}: not valid JSON: {str(error).splitlines()[0]}") from error
 
 
 def _exactly(values: list[Any], kinds: set[type]) -> pa.Array | None:

@@ -1,24 +1,20 @@
 """Parquet, a few megabytes at a time even when the file is one row group."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from geovw.corpus.columns import LINE, distinct_names
-from geovw.corpus.documents import Tally
-from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import BATCH_CHARACTERS, BUFFER_BYTES
+from geovw.corpus.formats.source import BATCH_CHARACTERS, Batches, Source
+from geovw.corpus.streams import BUFFER_BYTES
 from geovw.errors import GeovwError
 
 MAX_BATCH_ROWS = 32_768
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
+def read(source: Source) -> Batches:
     try:
-        with pq.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file:
+        with pq.ParquetFile(source.path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file:
             n_bytes = sum(file.metadata.row_group(index).total_byte_size for index in range(file.num_row_groups))
             batch_rows = min(MAX_BATCH_ROWS, 1 + BATCH_CHARACTERS * file.metadata.num_rows // max(n_bytes, 1))
             first = 1
@@ -27,7 +23,7 @@ def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Tabl
                 yield _numbered(pa.Table.from_batches([batch]), first)
                 first += len(batch)
     except (OSError, pa.ArrowException) as error:
-        raise GeovwError(f"{path}: not a whole Parquet file: {error}") from error
+        raise GeovwError(f"{source.path}: not a whole Parquet file: {error}") from error
 
 
 def _numbered(table: pa.Table, first: int) -> pa.Table:

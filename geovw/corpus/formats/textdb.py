@@ -1,19 +1,25 @@
 """TextGrounder's textdb: a folder with a schema file and tab-separated data files for each split."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
-
-from geovw.corpus.documents import Tally
 from geovw.corpus.formats.counts import counts_text
-from geovw.corpus.formats.records import Junk, Record, Skip, Source, epoch_ms, point
-from geovw.corpus.formats.special import TEXTDB_NAME, split_in_name
-from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import batches, text_lines
+from geovw.corpus.formats.signatures import TEXTDB_NAME
+from geovw.corpus.formats.source import (
+    MAX_INTEGER_DIGITS,
+    BadRecord,
+    Batches,
+    NotADocument,
+    Record,
+    Source,
+    epoch_ms,
+    point,
+)
+from geovw.corpus.streams import text_lines
+from geovw.corpus.values import split_in_name
 from geovw.errors import GeovwError
 
 # Only these columns become fields: others, such as `city`, `positions` and `location-*`, hold the answer.
@@ -34,12 +40,13 @@ class Schema:
     constants: dict[str, str]
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bool = False) -> Iterator[pa.Table]:
-    schemas = {file: _read_schema(_schema_file(file), settings.encoding) for file in _data_files(path)}
+def read(source: Source) -> Batches:
+    schemas = {file: _read_schema(_schema_file(file), source.settings.encoding) for file in _data_files(source.path)}
     columns = {column for schema in schemas.values() for column in schema.columns}
     fields = [field for field, column in FIELD_COLUMNS.items() if column in columns]
     for file, schema in schemas.items():
-        yield from batches(_records(file, schema, settings.encoding, tally, located_only), fields)
+        schema.constants.setdefault("split", split_in_name(file) or "")
+        yield from replace(source, path=file).documents(partial(_document, schema, source.located_only), fields)
 
 
 def _data_files(path: Path) -> list[Path]:
@@ -67,24 +74,17 @@ def _read_schema(path: Path, encoding: str) -> Schema:
     return Schema(columns, {cells[0]: cells[1] for cells in constants if len(cells) > 1})
 
 
-def _records(file: Path, schema: Schema, encoding: str, tally: Tally, located_only: bool) -> Iterator[Record]:
-    constants = {"split": split_in_name(file) or ""} | schema.constants
+def _document(schema: Schema, located_only: bool, line: str) -> Record:
+    cells = line.split("\t")
+    if len(cells) != len(schema.columns):
+        raise BadRecord("not as many columns as the schema has")
+    row = schema.constants | dict(zip(schema.columns, cells, strict=True))
 
-    def parse(line: str) -> Record:
-        cells = line.split("\t")
-        if len(cells) != len(schema.columns):
-            raise Junk("not as many columns as the schema has")
-        return _document(constants | dict(zip(schema.columns, cells, strict=True)), located_only)
-
-    return Source(file, "the textdb data that its schema describes", tally).parse(text_lines(file, encoding), parse)
-
-
-def _document(row: dict[str, str], located_only: bool) -> Record:
     def first(*columns: str) -> str | None:
         return next((_unescape(row[column]) for column in columns if row.get(column)), None)
 
     if row.get("redir") or row.get("namespace", "Main") != "Main":
-        raise Skip("not an article")
+        raise NotADocument("not an article")
     lat, _, lon = row.get("coord", "").strip("() ").partition(",")
     record = point(lat, lon, required=located_only) | {
         "id": first("user") if row.get("corpus-type") == "twitter-user" else first("id", "photo-id", "title", "user"),
@@ -108,8 +108,8 @@ def _text(row: dict[str, str]) -> str:
 def _counted(entry: str) -> tuple[str, int]:
     """`word:3`, or `word:word:3` for an n-gram."""
     words, _, count = entry.rpartition(":")
-    if not words or not count.isdecimal() or len(count) > 18:
-        raise Junk("a word count that is not word:number")
+    if not words or not count.isdecimal() or len(count) > MAX_INTEGER_DIGITS:
+        raise BadRecord("a word count that is not word:number")
     return _unescape(words.replace(":", " ")), int(count)
 
 

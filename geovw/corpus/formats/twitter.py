@@ -9,14 +9,11 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path
 from xml.sax.saxutils import unescape
 
-import pyarrow as pa
 from msgspec import Struct
 
-from geovw.corpus.documents import Tally
-from geovw.corpus.formats.records import Junk, Record, Skip, Source, point
-from geovw.corpus.formats.typed_json import decoder
-from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import batches, text_lines
+from geovw.corpus.formats.json_records import decoder
+from geovw.corpus.formats.source import BadRecord, Batches, NotADocument, Record, Source, point
+from geovw.corpus.streams import text_lines
 
 FIELDS = (
     "user_location",
@@ -118,24 +115,23 @@ NOTICES = ("limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect
 NOBODY = User()
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bool = False) -> Iterator[pa.Table]:
-    def parse(tweet: Tweet | Junk) -> Record:
-        if isinstance(tweet, Junk):
+def read(source: Source) -> Batches:
+    def parse(tweet: Tweet | BadRecord) -> Record:
+        if isinstance(tweet, BadRecord):
             raise tweet
-        return _document(tweet, located_only)
+        return _document(tweet, source.located_only)
 
-    source = Source(path, "a file of tweets, one JSON object a line", tally)
-    return batches(source.parse(_tweets(path, settings.encoding), parse), FIELDS)
+    return source.documents(parse, FIELDS, _tweets(source.path, source.settings.encoding))
 
 
-def _tweets(path: Path, encoding: str) -> Iterator[tuple[int, Tweet | Junk]]:
+def _tweets(path: Path, encoding: str) -> Iterator[tuple[int, Tweet | BadRecord]]:
     """Each line's tweets, with the users of a v2 response joined to them, or what is wrong with the line."""
     decode = decoder(Tweet)
     for number, line in text_lines(path, encoding):
         try:
             outer = decode(line)
-        except Junk as junk:
-            yield number, junk
+        except BadRecord as fault:
+            yield number, fault
             continue
         if not outer.data:
             yield number, outer
@@ -175,12 +171,12 @@ def _document(tweet: Tweet, located_only: bool) -> Record:
 
 def _why_no_tweet(line: Tweet) -> Exception:
     if line.delete:
-        return Skip("a delete notice")
+        return NotADocument("a delete notice")
     if any(getattr(line, notice) for notice in NOTICES):
-        return Skip("a stream notice")
+        return NotADocument("a stream notice")
     if line.meta or line.errors:
-        return Skip("a response without tweets")
-    return Junk("JSON that is not a tweet")
+        return NotADocument("a response without tweets")
+    return BadRecord("JSON that is not a tweet")
 
 
 def _lat_lon(tweet: Tweet) -> tuple[float | None, float | None]:
@@ -198,7 +194,7 @@ def _date(created_at: str) -> datetime:
     try:
         return datetime.fromisoformat(created_at) if created_at[0].isdigit() else parsedate_to_datetime(created_at)
     except (ValueError, OverflowError):
-        raise Junk("an unreadable created_at") from None
+        raise BadRecord("an unreadable created_at") from None
 
 
 def _string(value: str | int | None) -> str | None:

@@ -1,18 +1,11 @@
 """Han's release of TwWorld: a user a line, as JSON with word counts. Its `city` is the answer, and is not read."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
-import pyarrow as pa
 from msgspec import Struct
 
-from geovw.corpus.documents import Tally
 from geovw.corpus.formats.counts import counts_text
-from geovw.corpus.formats.records import Record, Source, point
-from geovw.corpus.formats.special import split_in_name
-from geovw.corpus.formats.typed_json import decoder
-from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import batches, text_lines
+from geovw.corpus.formats.json_records import decoder
+from geovw.corpus.formats.source import Batches, Record, Source, point
+from geovw.corpus.values import split_in_name
 
 
 class User(Struct):
@@ -22,9 +15,9 @@ class User(Struct):
     lon: float | None = None
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bool = False) -> Iterator[pa.Table]:
+def read(source: Source) -> Batches:
     decode = decoder(User)
-    split = split_in_name(path)
+    split = split_in_name(source.path)
 
     def parse(line: str) -> Record:
         user = decode(line)
@@ -32,4 +25,4 @@ def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bo
         text = counts_text(user.fea.items())
         return point(user.lat, user.lon) | {"id": name, "user": name, "text": text, "split": split}
 
-    return batches(Source(path, "TwWorld's JSON lines", tally).parse(text_lines(path, settings.encoding), parse))
+    return source.documents(parse)

@@ -1,35 +1,29 @@
 """YFCC100M: a Flickr photo a line, in 23 or 25 tab-separated columns, with form-encoded text."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from urllib.parse import unquote_plus
 
-import pyarrow as pa
-
-from geovw.corpus.documents import Tally
 from geovw.corpus.formats.flickr import tag_text
-from geovw.corpus.formats.records import Junk, Record, Source, epoch_ms, point
-from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import batches, text_lines
+from geovw.corpus.formats.source import BadRecord, Batches, Record, Source, epoch_ms, point
+
+_SHARED = ("user", "nickname", "taken", "uploaded_s", "device", "title", "description", "tags", "machine", "lon", "lat")
+# The leading columns, by the number of all of them.
+LAYOUTS = {23: ("photo", *_SHARED), 25: ("number", "photo", "hash", *_SHARED)}
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bool = False) -> Iterator[pa.Table]:
+def read(source: Source) -> Batches:
     def parse(line: str) -> Record:
         cells = line.split("\t")
-        if len(cells) == 25:
-            del cells[2], cells[0]  # The later layout adds a hash and a line number.
-        if len(cells) != 23:
-            raise Junk("neither 23 nor 25 columns")
-        photo, user, _, _, uploaded_s, _, title, description, tags, _, lon, lat = cells[:12]
-        return point(lat, lon, required=located_only) | {
-            "id": photo,
-            "text": tag_text(map(unquote_plus, tags.split(","))),
-            "user": user,
+        if len(cells) not in LAYOUTS:
+            raise BadRecord("neither 23 nor 25 columns")
+        row = dict(zip(LAYOUTS[len(cells)], cells, strict=False))
+        return point(row["lat"], row["lon"], required=source.located_only) | {
+            "id": row["photo"],
+            "text": tag_text(map(unquote_plus, row["tags"].split(","))),
+            "user": row["user"],
             # The date taken comes from the camera's clock, which is often unset.
-            "date": epoch_ms(uploaded_s + "000") if uploaded_s else None,
-            "title": unquote_plus(title),
-            "description": unquote_plus(description),
+            "date": epoch_ms(row["uploaded_s"] + "000") if row["uploaded_s"] else None,
+            "title": unquote_plus(row["title"]),
+            "description": unquote_plus(row["description"]),
         }
 
-    source = Source(path, "a YFCC100M file", tally)
-    return batches(source.parse(text_lines(path, settings.encoding), parse), ["title", "description"])
+    return source.documents(parse, ["title", "description"])

@@ -1,31 +1,11 @@
-"""The formats that are not plain tables: which module reads each, and how each is told from its name and start.
-
-Each module has `read(path, settings, tally, *, located_only=False)`, which yields tables. Most pages, tweets and photos
-have no point. They are yielded with null coordinates, unless `located_only` is set: then the reader sets them aside as
-expected, before it spends time on their text.
-"""
+"""How each format that is not a plain table is told from a file's name and start."""
 
 import re
 from pathlib import Path
 
-READERS = {
-    name: f"geovw.corpus.formats.{name}"
-    for name in (
-        "cirrus",
-        "cophir",
-        "geojson",
-        "textdb",
-        "twitter",
-        "twworld",
-        "user_info",
-        "vardial",
-        "wikipedia_xml",
-        "yfcc",
-    )
-}
+from geovw.corpus.values import split_in_name
 
 TEXTDB_NAME = re.compile(r".*?(?:-(?P<split>training|dev|test))?\.(?P<part>schema|data)\.txt(?:\.\w+)?")
-_SPLIT_WORD = re.compile(r"(?<![a-z])(train|dev|test)(?:ing)?(?![a-z])")
 
 _NUMBER = rb"-?\d{1,3}(?:\.\d+)?"
 _STARTS = {
@@ -50,11 +30,13 @@ _JSON_MARKS = [
     ("twitter", [rb'"edit_history_tweet_ids"\s*:\s*\[']),
     ("twitter", [rb'"geo"\s*:\s*\{[^{}]*"coordinates"\s*:\s*\{']),
 ]
+_TAR_MAGIC_OFFSET = 257
+_XML_HEAD_BYTES = 1024
 _TABLE_COLUMN = re.compile(rb'"(?:lat|latitude)"\s*:', re.IGNORECASE)
 
 
 def recognise(path: Path, head: bytes) -> str | None:
-    """The special format of a file that starts with `head` once decompressed, or of a folder; None for anything else.
+    """The format of a file that starts with `head` once decompressed, or of a folder; None for anything else.
 
     >>> recognise(Path("dump.json.bz2"), b'{"index":{"_id":"42"}}')
     'cirrus'
@@ -75,18 +57,8 @@ def recognise(path: Path, head: bytes) -> str | None:
     return _recognise_json(start) if start.startswith(b"{") else None
 
 
-def split_in_name(path: Path) -> str | None:
-    """The split that a file's name gives as a word of its own.
-
-    >>> [split_in_name(Path(name)) for name in ("user_info.dev.gz", "x-training.data.txt", "latest.txt")]
-    ['dev', 'train', None]
-    """
-    words = _SPLIT_WORD.findall(path.name.lower())
-    return words[-1] if words else None
-
-
 def is_tar(head: bytes) -> bool:
-    return head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]
+    return head.startswith((b"ustar\0", b"ustar "), _TAR_MAGIC_OFFSET) and b"\0" in head[:_TAR_MAGIC_OFFSET]
 
 
 def _recognise_json(start: bytes) -> str | None:
@@ -102,5 +74,5 @@ def _recognise_folder(folder: Path) -> str | None:
         return "textdb"
     if first_xml := next(folder.rglob("[!.]*.xml"), None):
         with first_xml.open("rb") as stream:
-            return "cophir" if recognise(first_xml, stream.read(1024)) == "cophir" else None
+            return "cophir" if recognise(first_xml, stream.read(_XML_HEAD_BYTES)) == "cophir" else None
     return None

@@ -1,0 +1,133 @@
+"""What the readers share: the file being read, parsing it record by record, and counting what is set aside."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from geovw.corpus.columns import LINE
+from geovw.corpus.documents import SCHEMA, Tally
+from geovw.corpus.formats import Format
+from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.streams import text_lines
+from geovw.errors import GeovwError
+
+Batches = Iterator[pa.Table]
+Record = dict[str, Any]
+Parser = Callable[[Any], Record | None]
+
+BATCH_ROWS = 8192
+BATCH_CHARACTERS = 4 * 2**20
+# So many faults before the first sound record mean the wrong format, and there is no use in reading gigabytes more.
+MAX_LEADING_FAULTS = 1000
+MAX_EPOCH_MS_DIGITS = 14
+MAX_INTEGER_DIGITS = 18
+
+
+class NotADocument(Exception):
+    """Raised by a parser for a sound record that is no document. Its argument is the reason."""
+
+
+class BadRecord(Exception):
+    """Raised by a parser for a faulty record. Its argument is the reason."""
+
+
+@dataclass
+class Source:
+    """One file being read as one format."""
+
+    path: Path
+    format: Format
+    settings: CorpusSettings
+    tally: Tally
+    located_only: bool = False
+    """Whether a dump's reader sets aside a record without a point, before it spends time on the text."""
+
+    def batches(self) -> Batches:
+        return import_module(f"geovw.corpus.formats.{self.format.module}").read(self)
+
+    def documents(
+        self, parser: Parser, fields: Sequence[str] = (), records: Iterable[tuple[int, Any]] | None = None
+    ) -> Batches:
+        """Tables of the document columns and `fields`, parsed from numbered `records`, or else from the lines."""
+        row = pa.struct([*SCHEMA, *((name, pa.string()) for name in fields), (LINE, pa.int64())])
+        parsed = self.parse(records or text_lines(self.path, self.settings.encoding), parser)
+        for batch in batched(parsed, lambda record: len(record.get("text") or "")):
+            yield pa.Table.from_struct_array(pa.array(batch, row))
+
+    def parse(self, numbered: Iterable[tuple[int, Any]], parser: Parser) -> Iterator[Record]:
+        """Parse each raw record and note its number. A parser returns None for framing, which is not counted."""
+        any_sound, faults, first_fault = False, 0, ""
+        for number, raw in numbered:
+            try:
+                record = parser(raw)
+            except NotADocument as reason:
+                any_sound = True
+                self.tally.add(str(reason), self.at(number), fault=False)
+            except BadRecord as fault:
+                self.tally.add(str(fault), self.at(number))
+                faults += 1
+                first_fault = first_fault or f"{self.format.unit} {number}: {fault}"
+                if faults >= MAX_LEADING_FAULTS and not any_sound:
+                    break
+            else:
+                if record is not None:
+                    any_sound = True
+                    record[LINE] = number
+                    yield record
+        if faults and not any_sound:
+            raise self.wrong_format(first_fault)
+
+    def at(self, number: int) -> str:
+        return f"{self.path}, {self.format.unit} {number}"
+
+    def wrong_format(self, cause: str) -> GeovwError:
+        return GeovwError(f"{self.path}: this is not {self.format.description} ({cause}). Check the `format` setting.")
+
+
+def batched(records: Iterable[Record], characters_of: Callable[[Record], int]) -> Iterator[list[Record]]:
+    """Gather records into lists that are bounded in length and in text."""
+    held, characters = [], 0
+    for record in records:
+        held.append(record)
+        characters += characters_of(record)
+        if len(held) >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
+            yield held
+            held, characters = [], 0
+    if held:
+        yield held
+
+
+def table_of_rows(names: Sequence[str], rows: Sequence[Sequence[str]], numbers: Sequence[int]) -> pa.Table:
+    columns = zip(*rows, strict=True) if rows else ([] for _ in names)
+    return pa.table(
+        [*(pa.array(cells, pa.string()) for cells in columns), pa.array(numbers, pa.int64())], [*names, LINE]
+    )
+
+
+def point(lat: str | float | None, lon: str | float | None, *, required: bool = False) -> Record:
+    """Start a record with its coordinates, whose range is checked later. Call it first, so that skipping is cheap.
+
+    >>> point("30.25", "-97.75"), point("", "")
+    ({'lat': 30.25, 'lon': -97.75}, {})
+    """
+    if lat is None or lon is None or lat == lon == "":
+        if required:
+            raise NotADocument("not geotagged")
+        return {}
+    try:
+        return {"lat": float(lat), "lon": float(lon)}
+    except (TypeError, ValueError, OverflowError):
+        raise BadRecord("coordinates that are not numbers") from None
+
+
+def epoch_ms(digits: str) -> int | None:
+    """Milliseconds since 1970, or None for anything else."""
+    return int(digits) if digits.isdecimal() and len(digits) <= MAX_EPOCH_MS_DIGITS else None
+
+
+def entities_refused(where: str) -> GeovwError:
+    return GeovwError(f"{where}: the XML declares entities, which can expand without limit and are not read.")
