@@ -1,8 +1,6 @@
 """Which rows are unusable, and when there are too many of them to go on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -24,17 +22,6 @@ LAND_MIN_POINTS = 20
 NEAR_TOWN_KM = 25.0
 # Shares of points near a town. The gap between them spares corpora of ships or wilderness, far from towns either way.
 SETTLED_SHARE, UNSETTLED_SHARE = 0.9, 0.4
-
-
-@dataclass(frozen=True)
-class Places:
-    """Names the lines or rows of one file, for messages."""
-
-    path: Path
-    unit: str
-
-    def at(self, number: int) -> str:
-        return f"{self.path}, {self.unit} {number}"
 
 
 def as_mask(column: Column) -> np.ndarray:
@@ -73,7 +60,7 @@ def usable_points(table: pa.Table) -> np.ndarray:
     return (lat <= 90) & (lon <= 180) & (lat + lon > 0)
 
 
-def drop_unusable(batch: pa.Table, places: Places, tally: Tally, *, keep_pointless: bool) -> pa.Table:
+def drop_unusable(batch: pa.Table, where: Callable[[int], str], tally: Tally, *, keep_pointless: bool) -> pa.Table:
     """Set aside the rows whose point or split is no use, each under the first reason that applies."""
     lat, lon = np.abs(degrees_of(batch)).T
     pointless = np.isnan(lat) | np.isnan(lon)
@@ -87,7 +74,7 @@ def drop_unusable(batch: pa.Table, places: Places, tally: Tally, *, keep_pointle
         "a split that is not train, dev or test": as_mask(batch["split"].is_valid())
         & as_mask(as_splits(batch["split"]).is_null()),
     }
-    kept = count_first_reasons(tally, reasons, lambda row: places.at(batch[LINE][row].as_py()), fault=True)
+    kept = count_first_reasons(tally, reasons, lambda row: where(batch[LINE][row].as_py()), fault=True)
     if keep_pointless:
         for name in ("lat", "lon"):
             batch = replace(batch, name, pa.array(batch[name].to_numpy(), mask=pointless | placeholder))

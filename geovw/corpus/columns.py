@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from geovw.corpus.documents import SCHEMA
 from geovw.corpus.settings import CorpusSettings
@@ -28,6 +29,7 @@ USUAL_NAMES = {
 }
 MEANINGS = {"lat": "latitude", "lon": "longitude"}
 NO_COLUMN = "none"
+HEADER_SEARCH_LINES = 50
 MAX_NAME_CHARACTERS = 200
 N_LISTED = 20
 LISTED_CHARACTERS = 40
@@ -104,11 +106,10 @@ def distinct_names(header: Iterable[str]) -> list[str]:
     return names
 
 
-def find_header(rows: Sequence[Sequence[str]], settings: CorpusSettings) -> tuple[int, int]:
+def find_header(rows: Iterable[Sequence[str]], settings: CorpusSettings) -> tuple[int, int]:
     """How many document columns the likeliest header names, and its index. Title rows may stand above it."""
-    counts = [
-        len(find_roles([cell.strip() for cell in row if len(cell) < MAX_NAME_CHARACTERS], settings)) for row in rows
-    ]
+    names = ([cell.strip() for cell in row if len(cell) < MAX_NAME_CHARACTERS] for row in rows)
+    counts = [len(find_roles(row, settings)) for row in islice(names, HEADER_SEARCH_LINES)]
     return max(counts), counts.index(max(counts))
 
 

@@ -65,10 +65,6 @@ def _detect_text_format(path: Path, settings: CorpusSettings) -> str:
         return "csv"
     header = guess_header(start.splitlines(), settings)
     # Deep in a file of sentences, a word such as "time" between commas is no header.
-    is_table = (
-        header
-        and header.n_recognised
-        and len(header.cells) > 1
-        and (header.n_recognised > 1 or header.delimiter == "\t")
-    )
-    return "csv" if is_table else "lines"
+    if header and len(header.cells) > 1 and header.n_recognised >= (1 if header.delimiter == "\t" else 2):
+        return "csv"
+    return "lines"

@@ -1,6 +1,5 @@
 """WNUT 2016's label files, which give the tweets or users of other files a point, a city and a split."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus import filters, parts, values
-from geovw.corpus.checks import Places, check_tally, count_aside, drop_unusable
+from geovw.corpus.checks import check_tally, count_aside, drop_unusable
 from geovw.corpus.columns import CITY, LINE, find_column
 from geovw.corpus.documents import Tally
-from geovw.corpus.formats import json_table
+from geovw.corpus.formats import FORMATS
+from geovw.corpus.formats.source import Source
 from geovw.corpus.hashing import hash_strings
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError, did_you_mean
@@ -38,9 +38,7 @@ class Labels:
         self._tally, self._name = tally, ", ".join(settings.labels)
         renamed = _renamed_keys(settings)
         paths = [Path(name) for name in settings.labels]
-        # The task's files are UTF-8, whatever the documents are.
-        plain = CorpusSettings()
-        firsts = {path: next(json_table.read(path, plain, Tally()), pa.table({LINE: []})) for path in paths}
+        firsts = {path: next(_source(path).batches(), pa.table({LINE: []})) for path in paths}
         self.of_users = settings.level == "user" and all(_layout(first, "user", renamed) for first in firsts.values())
         self._column = "user" if self.of_users else "id"
         tables = []
@@ -51,10 +49,10 @@ class Labels:
                     f"{path}: not a file of tweet labels, whose keys are {', '.join(LAYOUTS['id'][0])}. Users' labels "
                     "need --set level=user, and other names for keys --set label_keys=tweet_city=NAME,..."
                 )
-            faults = Tally()
-            tables += [_read(raw, keys, path, faults) for raw in json_table.read(path, plain, faults)]
-            check_tally(faults, settings, str(path))
-            for reason, entry in faults.set_aside.items():
+            source = _source(path)
+            tables += [_read(raw, keys, source) for raw in source.batches()]
+            check_tally(source.tally, settings, str(path))
+            for reason, entry in source.tally.set_aside.items():
                 tally.set_aside[f"in {path.name}, {reason}"] = entry
         table = pa.concat_tables(tables)
         self._hashes, firsts_of_hash = np.unique(table["hash"].to_numpy(), return_index=True)
@@ -88,8 +86,12 @@ def split_of(path: Path) -> str | None:
     >>> [split_of(Path(name)) for name in ("training.json.gz", "valid/label.tweet.json", "oracle.user.json", "a.json")]
     ['train', 'dev', 'test', None]
     """
-    words = [*re.findall("[a-z]+", path.name.lower()), path.parent.name.lower()]
-    return next((_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS), None)
+    return values.split_in_name(path, _SPLIT_WORDS) or _SPLIT_WORDS.get(path.parent.name.lower())
+
+
+def _source(path: Path) -> Source:
+    """The task's files are UTF-8, whatever the documents are."""
+    return Source(path, FORMATS["jsonl"], CorpusSettings(), Tally())
 
 
 def _renamed_keys(settings: CorpusSettings) -> dict[str, str]:
@@ -111,7 +113,7 @@ def _layout(raw: pa.Table, column: str, renamed: dict[str, str]) -> list[str] | 
     return None
 
 
-def _read(raw: pa.Table, keys: list[str], path: Path, tally: Tally) -> pa.Table:
+def _read(raw: pa.Table, keys: list[str], source: Source) -> pa.Table:
     ids, cities, lat, lon = (raw[key] if key in raw.column_names else pa.nulls(len(raw), pa.string()) for key in keys)
     ids = values.blank_to_null(values.as_strings(ids))
     table = pa.table(
@@ -121,13 +123,13 @@ def _read(raw: pa.Table, keys: list[str], path: Path, tally: Tally) -> pa.Table:
             CITY: values.blank_to_null(values.as_strings(cities)),
             "lat": values.as_degrees(lat, "NS"),
             "lon": values.as_degrees(lon, "EW"),
-            "split": pa.repeat(pa.scalar(split_of(path), pa.string()), len(raw)),
+            "split": pa.repeat(pa.scalar(split_of(source.path), pa.string()), len(raw)),
             LINE: raw[LINE],
         }
     )
-    places = Places(path, "line")
+    tally = source.tally
     incomplete = pc.or_(table["id"].is_null(), table[CITY].is_null()).to_numpy()
-    count_aside(tally, "no id or no city", incomplete, lambda row: places.at(raw[LINE][row].as_py()), fault=True)
-    table = drop_unusable(table.filter(~incomplete), places, tally, keep_pointless=False)
+    count_aside(tally, "no id or no city", incomplete, lambda row: source.at(raw[LINE][row].as_py()), fault=True)
+    table = drop_unusable(table.filter(~incomplete), source.at, tally, keep_pointless=False)
     tally.read += len(table)
     return table.drop_columns(LINE)

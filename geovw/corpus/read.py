@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus import KEEP_PREFIX, columns, values
-from geovw.corpus.checks import Places, check_tally, drop_unusable, usable_points
+from geovw.corpus.checks import drop_unusable, usable_points
 from geovw.corpus.columns import LINE, OWN_COLUMNS
 from geovw.corpus.detect import detect_format
 from geovw.corpus.documents import SCHEMA, Tally
@@ -20,8 +20,6 @@ from geovw.corpus.formats.source import Source
 from geovw.corpus.parts import replace
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError
-
-__all__ = ["KEEP_PREFIX", "check_tally", "detect_format", "read_documents", "recognised_columns"]
 
 # JSON has no header, so a key may first turn up at any point of the file.
 _OPEN_ENDED = {"jsonl", "geojson"}
@@ -54,22 +52,20 @@ def read_documents(
             f"{path}: this reads as plain text, which has no coordinates. A table needs a header row that names "
             "`text`, `lat` and `lon`; for another kind of file, use --set format=NAME."
         )
-    # A dump is expected to hold records that are no documents. A table's rows are not.
-    lost = tally if labelled or not FORMATS[format_name].is_table or format_name == "geojson" else Tally()
     keep_pointless = bool(settings.labels) or settings.groups_posts
-    source = Source(path, FORMATS[format_name], settings, lost, located_only=labelled and not keep_pointless)
-    layout = _Layout(source, labelled=labelled, keep=keep, fields=fields)
+    source = Source(path, FORMATS[format_name], settings, tally, located_only=labelled and not keep_pointless)
+    source.strict = source.format.is_table and not labelled and format_name != "geojson"
+    mapping = _ColumnMapping(source, labelled=labelled, keep=keep, fields=fields)
     if text_optional:
-        layout.essential = ["id", "lat", "lon"]
+        mapping.essential = ["id", "lat", "lon"]
     for raw in source.batches():
-        _refuse_lost_rows(lost, tally)
-        layout.see(raw.column_names)
+        mapping.see(raw.column_names)
         if format_name not in _OPEN_ENDED:
-            layout.check_complete()
-        batch = layout.conform(raw)
+            mapping.check_complete()
+        batch = mapping.conform(raw)
         if labelled:
-            batch = drop_unusable(batch, Places(path, source.format.unit), tally, keep_pointless=keep_pointless)
-            for name in ["text", *layout.fields_of(batch)]:
+            batch = drop_unusable(batch, source.at, tally, keep_pointless=keep_pointless)
+            for name in ["text", *mapping.fields_of(batch)]:
                 batch = replace(batch, name, values.strip_coordinates(batch[name]))
         else:
             usable = usable_points(batch)
@@ -78,29 +74,17 @@ def read_documents(
         tally.read += len(batch)
         if len(batch):
             yield replace(batch, "split", values.as_splits(batch["split"])).drop_columns(LINE)
-    _refuse_lost_rows(lost, tally)
-    layout.check_complete()
+    mapping.check_complete()
 
 
 def recognised_columns(path: Path, settings: CorpusSettings) -> dict[str, str]:
     """A table's own name for each document column that it has; nothing for a format that fixes its columns."""
     source = Source(path, FORMATS[detect_format(path, settings)], settings, Tally())
     first = next(source.batches(), None) if source.format.is_table else None
-    return {} if first is None else _roles(first.column_names, settings)
+    return {} if first is None else columns.find_roles(columns.visible(first.column_names), settings)
 
 
-def _roles(names: Sequence[str], settings: CorpusSettings) -> dict[str, str]:
-    own = {role: name for role, name in OWN_COLUMNS.items() if name in names}
-    return own | columns.find_roles(columns.visible(names), settings)
-
-
-def _refuse_lost_rows(lost: Tally, tally: Tally) -> None:
-    if lost is not tally:
-        for reason, entry in lost.set_aside.items():
-            raise GeovwError(f"{entry.examples[0]}: {reason}. Every row gets an answer, so mend or remove this one.")
-
-
-class _Layout:
+class _ColumnMapping:
     """How one file's columns become document columns and fields."""
 
     def __init__(self, source: Source, *, labelled: bool, keep: Sequence[str], fields: Sequence[str]) -> None:
@@ -115,14 +99,13 @@ class _Layout:
 
     def see(self, names: Sequence[str]) -> None:
         """Take note of a batch's columns. The first batch must have the essential ones."""
-        if not (new := [name for name in columns.visible(names) if name not in self.seen]):
-            return
-        self.seen += new
+        self.seen = list(dict.fromkeys([*self.seen, *columns.visible(names)]))
         if not self.source.format.is_table:
             off = [role for role, name in columns.chosen_columns(self.settings).items() if name is None]
             self.roles = {name: name for name in SCHEMA.names if name not in off}
             return
-        self.roles = _roles([*self.seen, *names], self.settings) | self.roles
+        own = {role: name for role, name in OWN_COLUMNS.items() if name in names}
+        self.roles = own | columns.find_roles(self.seen, self.settings) | self.roles
         for role in self.essential:
             if role not in self.roles:
                 raise columns.missing_column(str(self.source.path), role, self.seen, self.settings)
@@ -149,11 +132,7 @@ class _Layout:
         return [name for name in columns.field_names(batch.column_names) if name not in kept]
 
     def conform(self, raw: pa.Table) -> pa.Table:
-        if (
-            self.source.format.is_table
-            and (self.labelled or "id" in self.roles)
-            and OWN_COLUMNS["lat"] not in raw.column_names
-        ):
+        if self.source.format.is_table and (self.labelled or "id" in self.roles):
             raw = _without_empty_rows(raw, self.roles[self.essential[0]])
         names = columns.visible(raw.column_names)
 
@@ -199,7 +178,7 @@ class _Layout:
 def _without_empty_rows(raw: pa.Table, text_name: str) -> pa.Table:
     """Spreadsheets save rows that have nothing in any cell. They are not documents."""
     empty = None
-    for name in sorted(columns.visible(raw.column_names), key=lambda name: name == text_name):
+    for name in sorted(raw.drop_columns(LINE).column_names, key=lambda name: name == text_name):
         column = raw[name]
         is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
         blank = (values.blank_to_null(column) if is_text else column).is_null()

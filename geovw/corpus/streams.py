@@ -120,11 +120,11 @@ def line_blocks(path: Path, encoding: str, *, cr_ends_line: bool = True) -> Iter
         yield held
 
 
-def numbered_blocks(path: Path, encoding: str) -> Iterator[tuple[range, str]]:
+def numbered_blocks(path: Path, encoding: str, *, cr_ends_line: bool = True) -> Iterator[tuple[range, str]]:
     """The numbers of a block's lines, and the lines with LF between them."""
     first = 1
-    for block in line_blocks(path, encoding):
-        unified = io.StringIO(block, newline=None).read() if "\r" in block else block
+    for block in line_blocks(path, encoding, cr_ends_line=cr_ends_line):
+        unified = io.StringIO(block, newline=None).read() if cr_ends_line and "\r" in block else block
         lines = unified.removesuffix("\n")
         numbers = range(first, first + lines.count("\n") + 1)
         yield numbers, lines
@@ -133,7 +133,7 @@ def numbered_blocks(path: Path, encoding: str) -> Iterator[tuple[range, str]]:
 
 def text_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """Each line that is not empty, with its number from 1. A lone CR ends no line, as dumps leave it in their texts."""
-    blocks = line_blocks(path, encoding, cr_ends_line=False)
-    for number, line in enumerate((line for block in blocks for line in block.removesuffix("\n").split("\n")), 1):
-        if content := line.rstrip("\r").removeprefix("\ufeff"):
-            yield number, content
+    for numbers, block in numbered_blocks(path, encoding, cr_ends_line=False):
+        for number, line in zip(numbers, block.split("\n"), strict=True):
+            if content := line.rstrip("\r").removeprefix("\ufeff"):
+                yield number, content

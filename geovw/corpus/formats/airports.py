@@ -3,21 +3,12 @@
 import airportsdata
 import pyarrow as pa
 
-from geovw.corpus.columns import LINE
-from geovw.corpus.formats.source import Batches, Source
+from geovw.corpus.formats.source import Batches, Record, Source
 
 
 def read(source: Source) -> Batches:
-    yield pa.Table.from_pylist(
-        [
-            {
-                "id": code,
-                "text": ", ".join(filter(None, (airport["name"], airport["city"], airport["subd"]))),
-                "lat": airport["lat"],
-                "lon": airport["lon"],
-                "tz": airport["tz"],
-                LINE: number,
-            }
-            for number, (code, airport) in enumerate(airportsdata.load().items(), 1)
-        ]
-    )
+    def parse(airport: airportsdata.Airport) -> Record:
+        text = ", ".join(filter(None, (airport["name"], airport["city"], airport["subd"])))
+        return {"id": airport["icao"], "text": text, "lat": airport["lat"], "lon": airport["lon"], "tz": airport["tz"]}
+
+    yield pa.Table.from_pylist(list(source.parse(enumerate(airportsdata.load().values(), 1), parse)))

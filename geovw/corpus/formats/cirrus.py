@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from geovw.corpus.formats.json_records import decoder
 from geovw.corpus.formats.source import BadRecord, Batches, NotADocument, Record, Source, point
+from geovw.corpus.values import cell_text
 
 
 class Action(Struct):
@@ -47,9 +48,8 @@ def read(source: Source) -> Batches:
             raise NotADocument("not an article")
         primary = (tag.coord for tag in page.coordinates or () if tag.primary and tag.globe in (None, "earth"))
         position = next(primary, Position())
-        page_id = page.page_id or announced.id
         return point(position.lat, position.lon, required=source.located_only) | {
-            "id": None if page_id is None else str(page_id),
+            "id": cell_text(page.page_id or announced.id),
             "text": page.text,
             "title": page.title,
         }

@@ -87,13 +87,12 @@ def _document(root: Element, located_only: bool) -> Record:
         raise BadRecord("no photo with an owner")
     location = next(photo.iter("location"), ABSENT)
     tags = (tag.get("raw") or tag.text or "" for tag in photo.iter("tag") if tag.get("machine_tag") != "1")
-    uploaded_s = photo.get("dateuploaded")
     return point(location.get("latitude"), location.get("longitude"), required=located_only) | {
         "id": photo.get("id") or root.findtext(".//MediaUri"),
         "text": tag_text(tags).lower(),
         "user": owner,
         "split": HELD_OUT_TENS.get(int(owner_number[-2:]) // 10, "train"),
-        "date": epoch_ms(uploaded_s + "000") if uploaded_s else None,
+        "date": epoch_ms(photo.get("dateuploaded", ""), ms_per_unit=1000),
         "title": photo.findtext("title"),
         "description": photo.findtext("description"),
     }

@@ -11,14 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from geovw.corpus.columns import LINE, distinct_names, find_header
+from geovw.corpus.columns import HEADER_SEARCH_LINES, LINE, distinct_names, find_header
 from geovw.corpus.formats.source import Batches, Source, table_of_rows
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.streams import MAX_RECORD_BYTES, line_blocks, oversized
 from geovw.errors import GeovwError
 
 DELIMITERS = ",\t;|"
-HEADER_SEARCH_LINES = 50
 MAX_HEADER_CHARACTERS = 20_000
 # In a table of one column, a comma is part of the text whether or not anyone quoted it.
 NO_DELIMITER = "\x1f"
@@ -162,6 +161,6 @@ class _Parser:
         if width > 1 and not "".join(row).strip():
             return None
         if "".join(row[width:]).strip():
-            self.source.tally.add("more cells than the header has (an unquoted delimiter?)", self.source.at(number))
+            self.source.set_aside("more cells than the header has (an unquoted delimiter?)", number)
             return None
         return row[:width] + [""] * (width - len(row))

@@ -1,14 +1,12 @@
 """Excel and OpenDocument workbooks. A sheet is held whole, as the format shares strings between its cells."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from geovw.corpus.columns import distinct_names, find_column, find_header
-from geovw.corpus.formats.delimited import HEADER_SEARCH_LINES
 from geovw.corpus.formats.source import BATCH_ROWS, Batches, Source, table_of_rows
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.values import cell_text
@@ -22,8 +20,8 @@ def read(source: Source) -> Batches:
             sheet = _choose_sheet(workbook, settings, path)
     except CalamineError as error:
         raise GeovwError(f"{path}: not a workbook that can be read: {error}.") from error
-    _, header_index = find_header(_top_rows(sheet), settings)
-    rows = islice(enumerate(map(_cells, sheet.iter_rows()), 1), header_index, None)
+    _, header_index = find_header(_rows(sheet), settings)
+    rows = islice(enumerate(_rows(sheet), 1), header_index, None)
     _, header = next(rows)
     names = distinct_names(header)
     yield table_of_rows(names, [], [])
@@ -33,23 +31,19 @@ def read(source: Source) -> Batches:
 
 
 def _choose_sheet(workbook: CalamineWorkbook, settings: CorpusSettings, path: Path) -> CalamineSheet:
-    if settings.sheet is not None:
-        if name := find_column(settings.sheet, workbook.sheet_names):
-            names = [name]
-        else:
-            raise GeovwError(
-                f"{path}: no sheet is named {settings.sheet!r}. {did_you_mean(settings.sheet, workbook.sheet_names)}"
-            )
-    else:
-        names = [
-            sheet.name
-            for sheet in workbook.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-        ]
+    names = [
+        sheet.name
+        for sheet in workbook.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    if (typed := settings.sheet) is not None:
+        if not (name := find_column(typed, workbook.sheet_names)):
+            raise GeovwError(f"{path}: no sheet is named {typed!r}. {did_you_mean(typed, workbook.sheet_names)}")
+        names = [name]
     sheets = [sheet for name in names if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height]
     if not sheets:
         raise GeovwError(f"{path}: the workbook is empty.")
-    scores = [find_header(_top_rows(sheet), settings)[0] for sheet in sheets]
+    scores = [find_header(_rows(sheet), settings)[0] for sheet in sheets]
     best = [sheet for sheet, score in zip(sheets, scores, strict=True) if score == max(scores)]
     if len(best) > 1 and max(scores):
         listed = ", ".join(repr(sheet.name) for sheet in best)
@@ -57,9 +51,5 @@ def _choose_sheet(workbook: CalamineWorkbook, settings: CorpusSettings, path: Pa
     return best[0]
 
 
-def _top_rows(sheet: CalamineSheet) -> list[list[str]]:
-    return [_cells(row) for row in islice(sheet.iter_rows(), HEADER_SEARCH_LINES)]
-
-
-def _cells(row: Sequence[Any]) -> list[str]:
-    return [cell_text(value) or "" for value in row]
+def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+    return ([cell_text(value) or "" for value in row] for row in sheet.iter_rows())

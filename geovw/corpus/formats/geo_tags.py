@@ -15,6 +15,7 @@ _STRING = r"'(?:[^'\\]++|\\.)*+'"
 ROW = re.compile(rf"\(((?:{_STRING}|[^'()]++)*+)\)", re.DOTALL)
 VALUE = re.compile(rf"(?:{_STRING})+|[^,'\s]+", re.DOTALL)
 NEEDED = ("gt_page_id", "gt_globe", "gt_primary", "gt_lat", "gt_lon")
+ADVICE = "`geo_tags` must name a wiki's geo_tags.sql.gz."
 
 
 class GeoTags:
@@ -31,7 +32,7 @@ class GeoTags:
                 except (ValueError, OverflowError) as error:
                     raise GeovwError(f"{path}, line {number}: a page id or coordinate is not a number.") from error
         if not page_ids:
-            raise GeovwError(f"{path}: no points were found. `geo_tags` must name a wiki's geo_tags.sql.gz.")
+            raise GeovwError(f"{path}: no points were found. {ADVICE}")
         order = np.argsort(page_ids, kind="stable")
         self._page_ids = np.asarray(page_ids)[order]
         self._points = np.asarray(degrees).reshape(-1, 2)[order]
@@ -52,10 +53,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     for number, line in text_lines(path, "latin-1"):
         if line.startswith("INSERT INTO"):
             if not set(NEEDED) <= set(columns):
-                raise GeovwError(
-                    f"{path}, line {number}: no CREATE TABLE for geo_tags comes before the rows. "
-                    "`geo_tags` must name a wiki's geo_tags.sql.gz."
-                )
+                raise GeovwError(f"{path}, line {number}: no CREATE TABLE for geo_tags comes before the rows. {ADVICE}")
             inserting, line = True, line.partition("VALUES")[2]
         if not inserting:
             columns += COLUMN.findall(line)

@@ -6,7 +6,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -64,7 +63,7 @@ def _parse_regular(block: str, numbers: range, schema: pa.Schema) -> pa.Table | 
         return None
     if len(table) != len(numbers):
         return None
-    return table.append_column(LINE, pa.array(np.arange(numbers.start, numbers.stop)))
+    return table.append_column(LINE, pa.arange(numbers.start, numbers.stop))
 
 
 def _parse_each(block: str, numbers: range, source: Source) -> dict[int, Any]:
@@ -77,13 +76,13 @@ def _parse_each(block: str, numbers: range, source: Source) -> dict[int, Any]:
             if content := line.strip("\ufeff\x1e \t,"):
                 parsed[number] = _parse_leniently(content)
         except (ValueError, RecursionError):
-            source.tally.add("not valid JSON", source.at(number))
+            source.set_aside("not valid JSON", number)
     return parsed
 
 
 def _table(numbered: dict[int, Any], source: Source) -> pa.Table:
     for number in [number for number, value in numbered.items() if not isinstance(value, dict)]:
-        source.tally.add("not a JSON object", source.at(number))
+        source.set_aside("not a JSON object", number)
         del numbered[number]
     return pa.table({**_columns(list(numbered.values()), source.path), LINE: pa.array(list(numbered), pa.int64())})
 
@@ -98,14 +97,6 @@ def _parse_leniently(line: str) -> Any:
         )
 
 
-def _exactly(values: list[Any], kinds: set[type]) -> pa.Array | None:
-    """Numbers or truth values as one array, unless that would change one, as it would an id too long for a float."""
-    with suppress(OverflowError, pa.ArrowInvalid):
-        if kinds == {bool} or bool not in kinds:
-            return pa.array(values)
-    return None
-
-
 def _columns(records: list[dict[str, Any]], path: Path, depth: int = 0) -> dict[str, pa.Array]:
     keys = dict.fromkeys(chain.from_iterable(records))
     if len(keys) > MAX_COLUMNS:
@@ -116,15 +107,19 @@ def _columns(records: list[dict[str, Any]], path: Path, depth: int = 0) -> dict[
     for key in keys:
         values = [record.get(key) for record in records]
         kinds = set(map(type, values)) - {type(None)}
-        if kinds <= {str}:
-            columns[key] = pa.array(values, pa.string())
-        elif kinds <= {int, float, bool} and (numbers := _exactly(values, kinds)) is not None:
-            columns[key] = numbers
-        elif dict in kinds and depth < MAX_NESTING:
+        if dict in kinds and depth < MAX_NESTING:
             inner = _columns([value if isinstance(value, dict) else {} for value in values], path, depth + 1)
             columns |= {f"{key}.{name}": column for name, column in inner.items()}
             if kinds != {dict}:
                 columns[key] = pa.array([None if isinstance(v, dict) else cell_text(v) for v in values], pa.string())
         else:
-            columns[key] = pa.array(list(map(cell_text, values)), pa.string())
+            columns[key] = _as_array(values, kinds)
     return columns
+
+
+def _as_array(values: list[Any], kinds: set[type]) -> pa.Array:
+    """Values of one kind keep it, unless that would change one, as it would an id too long for a float."""
+    with suppress(OverflowError, pa.ArrowInvalid):
+        if kinds <= {int, float} or kinds in ({bool}, {str}):
+            return pa.array(values, None if kinds else pa.string())
+    return pa.array(map(cell_text, values), pa.string())

@@ -1,6 +1,5 @@
 """Parquet, a few megabytes at a time even when the file is one row group."""
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -32,4 +31,4 @@ def _numbered(table: pa.Table, first: int) -> pa.Table:
         column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
         for column in flat.columns
     ]
-    return pa.table([*columns, np.arange(first, first + len(flat))], [*distinct_names(flat.column_names), LINE])
+    return pa.table([*columns, pa.arange(first, first + len(flat))], [*distinct_names(flat.column_names), LINE])

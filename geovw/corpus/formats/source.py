@@ -23,7 +23,7 @@ BATCH_ROWS = 8192
 BATCH_CHARACTERS = 4 * 2**20
 # So many faults before the first sound record mean the wrong format, and there is no use in reading gigabytes more.
 MAX_LEADING_FAULTS = 1000
-MAX_EPOCH_MS_DIGITS = 14
+LAST_EPOCH_MS = 10**14
 MAX_INTEGER_DIGITS = 18
 
 
@@ -45,6 +45,8 @@ class Source:
     tally: Tally
     located_only: bool = False
     """Whether a dump's reader sets aside a record without a point, before it spends time on the text."""
+    strict: bool = False
+    """Whether a faulty record ends the reading, as when each row of a table is owed an answer."""
 
     def batches(self) -> Batches:
         return import_module(f"geovw.corpus.formats.{self.format.module}").read(self)
@@ -68,7 +70,7 @@ class Source:
                 any_sound = True
                 self.tally.add(str(reason), self.at(number), fault=False)
             except BadRecord as fault:
-                self.tally.add(str(fault), self.at(number))
+                self.set_aside(str(fault), number)
                 faults += 1
                 first_fault = first_fault or f"{self.format.unit} {number}: {fault}"
                 if faults >= MAX_LEADING_FAULTS and not any_sound:
@@ -80,6 +82,11 @@ class Source:
                     yield record
         if faults and not any_sound:
             raise self.wrong_format(first_fault)
+
+    def set_aside(self, reason: str, number: int) -> None:
+        if self.strict:
+            raise GeovwError(f"{self.at(number)}: {reason}. Every row gets an answer, so mend or remove this one.")
+        self.tally.add(reason, self.at(number))
 
     def at(self, number: int) -> str:
         return f"{self.path}, {self.format.unit} {number}"
@@ -124,9 +131,10 @@ def point(lat: str | float | None, lon: str | float | None, *, required: bool = 
         raise BadRecord("coordinates that are not numbers") from None
 
 
-def epoch_ms(digits: str) -> int | None:
+def epoch_ms(digits: str, ms_per_unit: int = 1) -> int | None:
     """Milliseconds since 1970, or None for anything else."""
-    return int(digits) if digits.isdecimal() and len(digits) <= MAX_EPOCH_MS_DIGITS else None
+    is_time = digits.isdecimal() and len(digits) <= MAX_INTEGER_DIGITS and int(digits) * ms_per_unit < LAST_EPOCH_MS
+    return int(digits) * ms_per_unit if is_time else None
 
 
 def entities_refused(where: str) -> GeovwError:

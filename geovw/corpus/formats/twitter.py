@@ -6,7 +6,6 @@ A tweet's `place` is the answer, so it is never decoded.
 from collections.abc import Iterator
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from pathlib import Path
 from xml.sax.saxutils import unescape
 
 from msgspec import Struct
@@ -14,6 +13,7 @@ from msgspec import Struct
 from geovw.corpus.formats.json_records import decoder
 from geovw.corpus.formats.source import BadRecord, Batches, NotADocument, Record, Source, point
 from geovw.corpus.streams import text_lines
+from geovw.corpus.values import cell_text
 
 FIELDS = (
     "user_location",
@@ -116,18 +116,13 @@ NOBODY = User()
 
 
 def read(source: Source) -> Batches:
-    def parse(tweet: Tweet | BadRecord) -> Record:
-        if isinstance(tweet, BadRecord):
-            raise tweet
-        return _document(tweet, source.located_only)
-
-    return source.documents(parse, FIELDS, _tweets(source.path, source.settings.encoding))
+    return source.documents(lambda tweet: _document(tweet, source.located_only), FIELDS, _tweets(source))
 
 
-def _tweets(path: Path, encoding: str) -> Iterator[tuple[int, Tweet | BadRecord]]:
+def _tweets(source: Source) -> Iterator[tuple[int, Tweet | BadRecord]]:
     """Each line's tweets, with the users of a v2 response joined to them, or what is wrong with the line."""
     decode = decoder(Tweet)
-    for number, line in text_lines(path, encoding):
+    for number, line in text_lines(source.path, source.settings.encoding):
         try:
             outer = decode(line)
         except BadRecord as fault:
@@ -143,7 +138,9 @@ def _tweets(path: Path, encoding: str) -> Iterator[tuple[int, Tweet | BadRecord]
             yield number, tweet
 
 
-def _document(tweet: Tweet, located_only: bool) -> Record:
+def _document(tweet: Tweet | BadRecord, located_only: bool) -> Record:
+    if isinstance(tweet, BadRecord):
+        raise tweet
     long = tweet.extended_tweet or tweet.note_tweet
     text = (long and (long.full_text or long.text)) or tweet.full_text or tweet.text
     if text is None:
@@ -153,9 +150,9 @@ def _document(tweet: Tweet, located_only: bool) -> Record:
     metrics = user.public_metrics or Metrics(user.followers_count, user.friends_count)
     retweet = tweet.retweeted_status or any(other.type == "retweeted" for other in tweet.referenced_tweets or ())
     return record | {
-        "id": _string(tweet.hashed_tweet_id or tweet.id_str or tweet.id or tweet.hashed_user_id),
+        "id": cell_text(tweet.hashed_tweet_id or tweet.id_str or tweet.id or tweet.hashed_user_id),
         "text": unescape(text),
-        "user": _string(tweet.hashed_user_id or user.id_str or user.id or tweet.author_id or user.screen_name),
+        "user": cell_text(tweet.hashed_user_id or user.id_str or user.id or tweet.author_id or user.screen_name),
         "date": _date(tweet.created_at) if tweet.created_at else None,
         "user_location": user.location,
         "user_description": user.description,
@@ -163,8 +160,8 @@ def _document(tweet: Tweet, located_only: bool) -> Record:
         "lang": tweet.lang or user.lang,
         "screen_name": user.screen_name or user.username,
         "reply_to": tweet.in_reply_to_screen_name or (tweet.in_reply_to_user or NOBODY).username,
-        "followers": _string(metrics.followers_count),
-        "following": _string(metrics.following_count),
+        "followers": cell_text(metrics.followers_count),
+        "following": cell_text(metrics.following_count),
         "retweet": "true" if retweet else "false",
     }
 
@@ -195,7 +192,3 @@ def _date(created_at: str) -> datetime:
         return datetime.fromisoformat(created_at) if created_at[0].isdigit() else parsedate_to_datetime(created_at)
     except (ValueError, OverflowError):
         raise BadRecord("an unreadable created_at") from None
-
-
-def _string(value: str | int | None) -> str | None:
-    return None if value is None else str(value)

@@ -21,7 +21,7 @@ def read(source: Source) -> Batches:
             "text": tag_text(map(unquote_plus, row["tags"].split(","))),
             "user": row["user"],
             # The date taken comes from the camera's clock, which is often unset.
-            "date": epoch_ms(row["uploaded_s"] + "000") if row["uploaded_s"] else None,
+            "date": epoch_ms(row["uploaded_s"], ms_per_unit=1000),
             "title": unquote_plus(row["title"]),
             "description": unquote_plus(row["description"]),
         }
