@@ -1,27 +1,14 @@
 """The built-in demonstration corpus: the world's airports, by name, city and subdivision."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 import airportsdata
 import pyarrow as pa
 
-from geovw.corpus.columns import LINE
-from geovw.corpus.documents import Tally
-from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.formats.source import Batches, Record, Source
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally) -> Iterator[pa.Table]:
-    yield pa.Table.from_pylist(
-        [
-            {
-                "id": code,
-                "text": ", ".join(filter(None, (airport["name"], airport["city"], airport["subd"]))),
-                "lat": airport["lat"],
-                "lon": airport["lon"],
-                "tz": airport["tz"],
-                LINE: number,
-            }
-            for number, (code, airport) in enumerate(airportsdata.load().items(), 1)
-        ]
-    )
+def read(source: Source) -> Batches:
+    def parse(airport: airportsdata.Airport) -> Record:
+        text = ", ".join(filter(None, (airport["name"], airport["city"], airport["subd"])))
+        return {"id": airport["icao"], "text": text, "lat": airport["lat"], "lon": airport["lon"], "tz": airport["tz"]}
+
+    yield pa.Table.from_pylist(list(source.parse(enumerate(airportsdata.load().values(), 1), parse)))

@@ -6,17 +6,14 @@ A tweet's `place` is the answer, so it is never decoded.
 from collections.abc import Iterator
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from pathlib import Path
 from xml.sax.saxutils import unescape
 
-import pyarrow as pa
 from msgspec import Struct
 
-from geovw.corpus.documents import Tally
-from geovw.corpus.formats.records import Junk, Record, Skip, Source, point
-from geovw.corpus.formats.typed_json import decoder
-from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import batches, text_lines
+from geovw.corpus.formats.json_records import decoder
+from geovw.corpus.formats.source import BadRecord, Batches, NotADocument, Record, Source, point
+from geovw.corpus.streams import text_lines
+from geovw.corpus.values import cell_text
 
 FIELDS = (
     "user_location",
@@ -118,24 +115,18 @@ NOTICES = ("limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect
 NOBODY = User()
 
 
-def read(path: Path, settings: CorpusSettings, tally: Tally, *, located_only: bool = False) -> Iterator[pa.Table]:
-    def parse(tweet: Tweet | Junk) -> Record:
-        if isinstance(tweet, Junk):
-            raise tweet
-        return _document(tweet, located_only)
-
-    source = Source(path, "a file of tweets, one JSON object a line", tally)
-    return batches(source.parse(_tweets(path, settings.encoding), parse), FIELDS)
+def read(source: Source) -> Batches:
+    return source.documents(lambda tweet: _document(tweet, source.located_only), FIELDS, _tweets(source))
 
 
-def _tweets(path: Path, encoding: str) -> Iterator[tuple[int, Tweet | Junk]]:
+def _tweets(source: Source) -> Iterator[tuple[int, Tweet | BadRecord]]:
     """Each line's tweets, with the users of a v2 response joined to them, or what is wrong with the line."""
     decode = decoder(Tweet)
-    for number, line in text_lines(path, encoding):
+    for number, line in text_lines(source.path, source.settings.encoding):
         try:
             outer = decode(line)
-        except Junk as junk:
-            yield number, junk
+        except BadRecord as fault:
+            yield number, fault
             continue
         if not outer.data:
             yield number, outer
@@ -147,7 +138,9 @@ def _tweets(path: Path, encoding: str) -> Iterator[tuple[int, Tweet | Junk]]:
             yield number, tweet
 
 
-def _document(tweet: Tweet, located_only: bool) -> Record:
+def _document(tweet: Tweet | BadRecord, located_only: bool) -> Record:
+    if isinstance(tweet, BadRecord):
+        raise tweet
     long = tweet.extended_tweet or tweet.note_tweet
     text = (long and (long.full_text or long.text)) or tweet.full_text or tweet.text
     if text is None:
@@ -157,9 +150,9 @@ def _document(tweet: Tweet, located_only: bool) -> Record:
     metrics = user.public_metrics or Metrics(user.followers_count, user.friends_count)
     retweet = tweet.retweeted_status or any(other.type == "retweeted" for other in tweet.referenced_tweets or ())
     return record | {
-        "id": _string(tweet.hashed_tweet_id or tweet.id_str or tweet.id or tweet.hashed_user_id),
+        "id": cell_text(tweet.hashed_tweet_id or tweet.id_str or tweet.id or tweet.hashed_user_id),
         "text": unescape(text),
-        "user": _string(tweet.hashed_user_id or user.id_str or user.id or tweet.author_id or user.screen_name),
+        "user": cell_text(tweet.hashed_user_id or user.id_str or user.id or tweet.author_id or user.screen_name),
         "date": _date(tweet.created_at) if tweet.created_at else None,
         "user_location": user.location,
         "user_description": user.description,
@@ -167,20 +160,20 @@ def _document(tweet: Tweet, located_only: bool) -> Record:
         "lang": tweet.lang or user.lang,
         "screen_name": user.screen_name or user.username,
         "reply_to": tweet.in_reply_to_screen_name or (tweet.in_reply_to_user or NOBODY).username,
-        "followers": _string(metrics.followers_count),
-        "following": _string(metrics.following_count),
+        "followers": cell_text(metrics.followers_count),
+        "following": cell_text(metrics.following_count),
         "retweet": "true" if retweet else "false",
     }
 
 
 def _why_no_tweet(line: Tweet) -> Exception:
     if line.delete:
-        return Skip("a delete notice")
+        return NotADocument("a delete notice")
     if any(getattr(line, notice) for notice in NOTICES):
-        return Skip("a stream notice")
+        return NotADocument("a stream notice")
     if line.meta or line.errors:
-        return Skip("a response without tweets")
-    return Junk("JSON that is not a tweet")
+        return NotADocument("a response without tweets")
+    return BadRecord("JSON that is not a tweet")
 
 
 def _lat_lon(tweet: Tweet) -> tuple[float | None, float | None]:
@@ -198,8 +191,4 @@ def _date(created_at: str) -> datetime:
     try:
         return datetime.fromisoformat(created_at) if created_at[0].isdigit() else parsedate_to_datetime(created_at)
     except (ValueError, OverflowError):
-        raise Junk("an unreadable created_at") from None
-
-
-def _string(value: str | int | None) -> str | None:
-    return None if value is None else str(value)
+        raise BadRecord("an unreadable created_at") from None
