@@ -1,0 +1,1 @@
+"""The sources of the built-in gazetteer, for `build_gazetteer.py`."""
