@@ -6,7 +6,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +17,7 @@ import pandas as pd
 import pytest
 
 from geovw import GeovwError, load
-from geovw.runtime import store
+from geovw.runtime import checksums, store
 from tests.world import REPOSITORY, documents, geovw
 
 PUBLISH_UNTIL_KILLED = """
@@ -108,6 +110,51 @@ def test_any_file_of_a_model_that_is_cut_short_or_missing_is_named(model_folder,
         path.write_bytes(content)
     os.truncate(path, 0)
     assert str(path) in geovw("predict", folder, "--text", "fjord", status=1).stderr
+
+
+def flip(path, bit):
+    with path.open("r+b") as file:
+        file.seek(bit // 8)
+        changed = bytes([file.read(1)[0] ^ (1 << bit % 8)])
+        file.seek(bit // 8)
+        file.write(changed)
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_flipped_bit_in_any_array_is_named_as_damage(model_folder, tmp_path, released):
+    original = REPOSITORY / "tests/models/format-1/full" if released else model_folder
+    folder, random = Path(shutil.copytree(original, tmp_path / "model")), np.random.default_rng(0)
+    for path in sorted(folder.glob("arrays-*/*")):
+        flip(path, bit := int(random.integers(8 * path.stat().st_size)))
+        with pytest.raises(GeovwError, match=f"{folder if released else path}: it is damaged"):
+            load(folder)
+        flip(path, bit)
+    assert load(folder).id == load(original).id
+
+
+def test_a_flipped_bit_in_the_manifest_never_changes_a_model(tmp_path):
+    store.publish(parts(tmp_path, 1), {"settings": {"beam": 3}, "centre": [1.5, 2]}, folder := tmp_path / "model")
+    path, (saved, _) = folder / "model.json", store.open_model(folder)
+    for bit in range(0, 8 * path.stat().st_size, 3):
+        flip(path, bit)
+        with suppress(GeovwError):
+            manifest, _ = store.open_model(folder)
+            assert all(manifest[key] == saved[key] for key in saved.keys() - {"checksum"})
+        flip(path, bit)
+
+
+def test_a_copy_is_verified_once_and_again_after_a_write(tmp_path, monkeypatch):
+    publish(parts(tmp_path, 1), folder := tmp_path / "model")
+    read, checksum = [], checksums.file_checksum
+    monkeypatch.setattr(checksums, "file_checksum", lambda path: read.append(path) or checksum(path))
+    monkeypatch.setattr(checksums, "_SETTLED_AFTER_S", 0.02)
+    time.sleep(0.05)
+    assert [value_in(folder), value_in(folder), len(read)] == [1, 1, 2]
+    before = read[0].stat()
+    flip(read[0], 8 * before.st_size - 1)
+    os.utime(read[0], ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(GeovwError, match="damaged"):
+        value_in(folder)
 
 
 def test_a_model_with_a_damaged_manifest_can_be_replaced(tmp_path):

@@ -31,18 +31,13 @@ def atomic_write(target: Path, *, replace: bool = True) -> Iterator[Path]:
     a target that another process finished meanwhile stays.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = _draft_of(target)
+    draft = draft_of(target)
     try:
         yield draft
         if not replace:
             _move_unless_there(draft, target)
-        elif draft.is_dir() and target.is_dir():
-            # A folder cannot be renamed over a full one. Unlinked files stay readable to whoever has them mapped.
-            old = target.rename(_draft_of(target))
-            draft.rename(target)
-            shutil.rmtree(old)
         else:
-            draft.replace(target)
+            move_over(draft, target)
     except (OSError, GeovwError) as error:
         if (number := _write_errno(error, draft)) is None:
             raise
@@ -59,8 +54,31 @@ def _write_errno(error: Exception, draft: Path) -> int | None:
     return errno.ENOSPC if is_full(draft.parent) else None
 
 
-def _draft_of(target: Path) -> Path:
-    return target.with_name(f"{DRAFT_PREFIX}{uuid.uuid4().hex[:8]}-{target.name}")
+def draft_of(target: Path, tag: str = "") -> Path:
+    return target.with_name(f"{DRAFT_PREFIX}{tag}{uuid.uuid4().hex[:8]}-{target.name}")
+
+
+def move_over(draft: Path, target: Path) -> None:
+    if draft.is_dir() and target.is_dir():
+        # A folder cannot be renamed over a full one. Unlinked files stay readable to whoever has them mapped.
+        old = target.rename(draft_of(target))
+        draft.rename(target)
+        shutil.rmtree(old)
+    else:
+        draft.replace(target)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's contents, or a folder's names, would survive a power cut."""
+    with suppress(PermissionError):  # A drop box may be written to and not read.
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Not every file system can.
+                raise
+        finally:
+            os.close(descriptor)
 
 
 def _move_unless_there(draft: Path, target: Path) -> None:
@@ -105,7 +123,7 @@ def remove(path: Path) -> None:
 def discard(folder: Path) -> None:
     """Delete a folder so that a kill leaves all of it or none of it under its name."""
     with suppress(FileNotFoundError):
-        remove(folder.rename(_draft_of(folder)))
+        remove(folder.rename(draft_of(folder)))
 
 
 def remove_drafts(folder: Path, target_name: str = "*") -> None:

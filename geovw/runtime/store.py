@@ -5,9 +5,7 @@ A *model folder* is `model.json` beside a subfolder of parts that is named after
 JSON file switches models, so a reader sees the old model or the new one and never a mixture.
 """
 
-import hashlib
 import json
-import mmap
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from geovw.errors import GeovwError
-from geovw.runtime import files
+from geovw.runtime import checksums, files
 
 FORMAT_VERSION = 2
 MANIFEST = "model.json"
@@ -24,8 +22,7 @@ _ABOUT_FILE = "ABOUT.txt"
 _ABOUT = """A geovw model. Use it with `geovw predict` or `geovw.load`, and copy or move the folder whole.
 Its place names and town points come from GeoNames (geonames.org), under CC BY 4.0.
 """
-_ID_DIGITS = 16
-_ARRAYS_FOLDER = re.compile(f"arrays-[0-9a-f]{{{_ID_DIGITS}}}")
+_ARRAYS_FOLDER = re.compile(f"arrays-[0-9a-f]{{{checksums.ID_DIGITS}}}")
 
 Part = TypeVar("Part", bound=tuple)
 
@@ -66,7 +63,8 @@ def cached(name: str, kind: type[Part], make: Callable[[], Part]) -> Part:
 
 def is_model(folder: Path) -> bool:
     try:
-        return files.read_json(folder / MANIFEST)["format"] == "geovw"
+        manifest = files.read_json(folder / MANIFEST)
+        return manifest["format"] == "geovw" and {"format_version", "id", "file_bytes", "settings"} <= manifest.keys()
     except (OSError, ValueError, KeyError, TypeError):
         return False
 
@@ -93,13 +91,8 @@ def _is_ours(name: str) -> bool:
 def publish(arrays: Path, manifest: dict[str, Any], folder: Path, *, keep: bool = False) -> None:
     """Make a finished folder of parts the model folder's current model, and delete it unless asked to `keep` it."""
     check_replaceable(folder)
-    sizes = files.file_sizes(arrays)
-    content = hashlib.sha256(json.dumps(manifest["settings"], sort_keys=True).encode())
-    for name in sizes:
-        with (arrays / name).open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            content.update(data)
-    model_id = content.hexdigest()[:_ID_DIGITS]
-    identity = {"format": "geovw", "format_version": FORMAT_VERSION, "id": model_id, "file_bytes": sizes}
+    manifest = _with_identity(manifest, arrays)
+    current = folder / f"arrays-{manifest['id']}"
     folder.mkdir(parents=True, exist_ok=True)
     # A second writer would take this one's parts for leftovers.
     with files.file_lock(folder):
@@ -107,16 +100,36 @@ def publish(arrays: Path, manifest: dict[str, Any], folder: Path, *, keep: bool 
         try:
             # File by file, as the same model may be there already, in use. Links cost nothing, and are safe because
             # no file of a model is ever changed in place.
-            for name in sizes:
-                with files.atomic_write(folder / f"arrays-{model_id}" / name) as draft:
+            for name in manifest["file_bytes"]:
+                with files.atomic_write(current / name) as draft:
                     files.link_or_copy(arrays / name, draft)
-            files.write_json(folder / MANIFEST, manifest | identity)
+                files.sync(current / name)
+            # In this order, a power cut cannot leave a manifest whose parts are not there.
+            files.sync(current)
+            files.sync(folder)
+            with files.atomic_write(folder / MANIFEST) as draft:
+                draft.write_text(json.dumps(manifest, indent=2, allow_nan=False) + "\n", "utf-8")
+                files.sync(draft)
+            files.sync(folder)
+            files.sync(folder.parent)
         finally:
             _remove_leftovers(folder)
         with files.atomic_write(folder / _ABOUT_FILE) as draft:
             draft.write_text(_ABOUT)
     if not keep:
         files.remove(arrays)
+
+
+def _with_identity(manifest: dict[str, Any], arrays: Path) -> dict[str, Any]:
+    sizes = files.file_sizes(arrays)
+    manifest = manifest | {
+        "format": "geovw",
+        "format_version": FORMAT_VERSION,
+        "id": checksums.content_id(manifest["settings"], (arrays / name for name in sizes)),
+        "file_bytes": sizes,
+        "file_checksums": {name: checksums.file_checksum(arrays / name) for name in sizes},
+    }
+    return manifest | {"checksum": checksums.manifest_checksum(manifest)}
 
 
 def _remove_leftovers(folder: Path) -> None:
@@ -134,7 +147,7 @@ def _remove_leftovers(folder: Path) -> None:
 
 
 def open_model(folder: Path) -> tuple[dict[str, Any], Path]:
-    """A model's manifest and its folder of parts, once every file is known to be there and whole."""
+    """A model's manifest and its folder of parts, once every file is known to be there and undamaged."""
     if not is_model(folder):
         cause = f"it has no readable {MANIFEST}" if folder.exists() else "there is no such folder"
         raise GeovwError(f"{folder}: not a geovw model: {cause}.")
@@ -142,6 +155,9 @@ def open_model(folder: Path) -> tuple[dict[str, Any], Path]:
     if manifest["format_version"] > FORMAT_VERSION:
         raise GeovwError(f"{folder}: the model's format ({manifest['format_version']}) is newer. Upgrade geovw.")
     arrays = folder / f"arrays-{manifest['id']}"
+    if "checksum" in manifest and manifest["checksum"] != checksums.manifest_checksum(manifest):
+        raise checksums.damaged(folder / MANIFEST)
     if found := files.size_mismatch(arrays, manifest["file_bytes"]):
         raise GeovwError(f"{found} Copy or train the model again.")
+    checksums.verify(manifest, arrays)
     return manifest, arrays
