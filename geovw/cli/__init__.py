@@ -1,6 +1,8 @@
 """The `geovw` command. Each subcommand imports what it needs when it runs, so that all of them start quickly."""
 
+import io
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -9,6 +11,7 @@ import typer
 import geovw
 from geovw.cli import cells, evaluate, init, predict, serve, study, train, wnut
 from geovw.errors import reported_briefly
+from geovw.runtime.publishing import naming_failures
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(train.train)
@@ -36,10 +39,43 @@ def _about(
     """Learn from geotagged documents where on Earth a text is about or from."""
 
 
+class _Terminated(BaseException):
+    """SIGTERM, as an exception, so that drafts are removed on the way out."""
+
+
+def _terminate(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    raise _Terminated
+
+
+def _buffer_standard_output() -> None:
+    """Under PYTHONUNBUFFERED, Python loses in silence whatever a full disk does not take of a write."""
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        buffered = io.BufferedWriter(io.FileIO(sys.stdout.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(buffered, sys.stdout.encoding, sys.stdout.errors, line_buffering=True)
+
+
+def _flush_standard_output() -> None:
+    try:
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except OSError:
+        # Python would complain a second time when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
 def main() -> None:
+    _buffer_standard_output()
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         with reported_briefly():
-            app(prog_name="geovw")
+            try:
+                app(prog_name="geovw")
+            finally:
+                with naming_failures("standard output"):
+                    _flush_standard_output()
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass  # The reader, such as `head`, has had enough.
+    except _Terminated:
+        signal.raise_signal(signal.SIGTERM)

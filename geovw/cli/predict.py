@@ -9,7 +9,7 @@ import typer
 from geovw.cli import options
 from geovw.corpus import KEEP_PREFIX
 from geovw.errors import GeovwError, did_you_mean
-from geovw.runtime.files import atomic_write
+from geovw.runtime.publishing import output_stream
 
 
 def predict(
@@ -24,7 +24,7 @@ def predict(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", help="A .csv, .tsv, .jsonl, .parquet, .geojson or .html file. Default: CSV on stdout."
+            "--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl, .parquet, .geojson or .html file. Default: stdout."
         ),
     ] = None,
     keep: Annotated[str | None, typer.Option(metavar="A,B", help="Columns of the input to copy.")] = None,
@@ -59,11 +59,8 @@ def predict(
         answers = prediction.over([one_document(str(text), field or [], model.fields, kept)])
     else:
         answers = options.with_progress(prediction.over(_documents(source, assignments, model.fields, kept)))
-    if output:
-        with atomic_write(output) as draft, draft.open("wb") as file:
-            write(answers, file)
-    else:
-        write(answers, sys.stdout.buffer)
+    with output_stream(output) as stream:
+        write(answers, stream)
     if note := prediction.unfamiliarity():
         print(f"geovw: {note}", file=sys.stderr)
 
@@ -82,12 +79,14 @@ def _documents(source: Path, assignments: list[str] | None, fields: list[str], k
 def one_document(text: str, typed_fields: list[str], fields: list[str], kept: list[str]) -> Any:
     import pyarrow as pa
 
-    # Bytes of the command line that are not UTF-8 arrive as lone surrogates, which Arrow refuses.
-    values = {"id": "0", "text": text.encode("utf-8", "replace").decode()}
+    from geovw.model.arrays import string_array
+
+    values = {"id": "0", "text": text}
     values |= {name: value for name, _, value in (typed.partition("=") for typed in typed_fields)}
     for name in [*fields, *kept]:
         if name not in values:
             raise GeovwError(f"--text needs the field {name!r} too: add --field {name}=VALUE, which may be empty.")
     for name in values.keys() - {"id", "text", *fields}:
         raise GeovwError(f"--field: the model has no field {name!r}. {did_you_mean(name, fields) if fields else ''}")
-    return pa.Table.from_pylist([values | {KEEP_PREFIX + name: values[name] for name in kept}])
+    values |= {KEEP_PREFIX + name: values[name] for name in kept}
+    return pa.Table.from_arrays([string_array([value]) for value in values.values()], list(values))

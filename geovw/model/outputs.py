@@ -6,13 +6,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
 from geovw.errors import GeovwError
+from geovw.model.arrays import number_array, string_array
 
 Writer = Callable[[Iterable[pa.Table], BinaryIO], None]
 """It is given at least one batch, so that even an empty result has its columns."""
@@ -25,7 +25,7 @@ _NUMBER = r"^[+-]((\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?)?$"
 def as_arrays(answers: dict[str, Any]) -> dict[str, pa.Array]:
     """A model's columns in Arrow, with nulls in place of NaN."""
     return {
-        name: pa.array(values, pa.string()) if isinstance(values, list) else pa.array(values, mask=np.isnan(values))
+        name: string_array(values) if isinstance(values, list) else number_array(values)
         for name, values in answers.items()
     }
 
@@ -46,7 +46,7 @@ def unescaped(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def write_csv(batches: Iterable[pa.Table], file: BinaryIO, delimiter: str = ",") -> None:
     for number, batch in enumerate(batches):
         columns = [escaped(column) if column.type == pa.string() else column for column in batch.columns]
-        names = escaped(pa.array(batch.column_names)).to_pylist()
+        names = escaped(string_array(batch.column_names)).to_pylist()
         options = csv.WriteOptions(include_header=number == 0, delimiter=delimiter)
         sink = pa.BufferOutputStream()
         csv.write_csv(pa.table(columns, names), sink, options)
@@ -90,9 +90,16 @@ def _write_map(batches: Iterable[pa.Table], file: BinaryIO) -> None:
     write_map(batches, file)
 
 
+def _write_workbook(batches: Iterable[pa.Table], file: BinaryIO) -> None:
+    from geovw.model.workbook import write_workbook
+
+    write_workbook(batches, file)
+
+
 WRITERS: dict[str, Writer] = {
     ".csv": write_csv,
     ".tsv": partial(write_csv, delimiter="\t"),
+    ".xlsx": _write_workbook,
     ".jsonl": write_jsonl,
     ".parquet": write_parquet,
     ".geojson": write_geojson,

@@ -17,6 +17,8 @@ class Prediction:
     def __init__(self, model: Model, keep: Sequence[str] = (), **options: Any) -> None:
         """`options` are those of `Model.answer`."""
         self.model, self.keep, self.options = model, keep, options
+        self.kept_names: list[str] = []
+        """What the kept columns are called in the answers, from the first batch on."""
         self.n_rows, self._n_answered, self._total_unknown_share = 0, 0, 0.0
 
     def over(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -38,7 +40,8 @@ class Prediction:
         columns = {"id": pc.coalesce(batch["id"], numbers)} | as_arrays(answers)
         # A kept `lat` or `country` must not be taken for the answer's.
         kept = {f"input_{name}" if name in columns else name: _kept(batch, name) for name in self.keep}
-        return pa.table(columns | kept)
+        self.kept_names[:] = kept
+        return pa.Table.from_arrays([*columns.values(), *kept.values()], [*columns, *kept])
 
 
 def _kept(batch: pa.Table, name: str) -> pa.ChunkedArray:

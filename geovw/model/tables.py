@@ -14,12 +14,25 @@ from geovw.errors import GeovwError
 _STRING = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
-def as_columns(texts: Any, fields: list[str]) -> tuple[list[list[str | None]], pd.Index]:
-    """The text and each field as a list, and the index that the answers get."""
+def as_columns(
+    texts: Any, fields: list[str], text_column: str | None = None
+) -> tuple[list[list[str | None]], pd.Index]:
+    """The text and each field as a list, and the index that the answers get.
+
+    `text_column` is the name that the text had in training, which a table is searched for first.
+    """
+    if isinstance(texts, bytes | bytearray | memoryview):
+        raise TypeError(f"Texts must be str, not {type(texts).__name__}. Decode them first.")
     if isinstance(texts, Mapping):
         texts = pd.DataFrame(texts)
     if isinstance(texts, pd.DataFrame):
-        return [_strings(_column(texts, name).tolist()) for name in ["text", *fields]], texts.index.view()
+        places = _places(list(texts.columns), fields, text_column)
+        return [_strings(texts.iloc[:, place].tolist()) for place in places], texts.index.view()
+    if not isinstance(texts, pd.Series) and (arrow := _as_arrow(texts)) is not None:
+        if pa.types.is_struct(arrow.type):
+            places, columns = _places(arrow.type.names, fields, text_column), arrow.flatten()
+            return [_strings(columns[place].to_pylist()) for place in places], pd.RangeIndex(len(arrow))
+        texts = arrow.to_pylist()
     if fields:
         raise GeovwError(f"The model needs a DataFrame with the columns text, {', '.join(fields)}.")
     if isinstance(texts, pd.Series):
@@ -28,17 +41,33 @@ def as_columns(texts: Any, fields: list[str]) -> tuple[list[list[str | None]], p
     return [_strings(values)], pd.RangeIndex(len(values))
 
 
-def _column(frame: pd.DataFrame, name: str) -> pd.Series:
-    if name not in frame.columns:
-        from geovw.corpus.columns import find_column, missing_field
+def _as_arrow(texts: Any) -> pa.ChunkedArray | None:
+    """What an object offers through Arrow's C interfaces. A table comes as one column of structs."""
+    if hasattr(texts, "__arrow_c_stream__"):
+        return pa.chunked_array(texts)
+    return pa.chunked_array([pa.array(texts)]) if hasattr(texts, "__arrow_c_array__") else None
 
-        names = [column for column in frame.columns if isinstance(column, str)]
-        if (found := find_column(name, names)) is None:
-            raise missing_field("the DataFrame", name, names)
-        name = found
-    if isinstance(column := frame[name], pd.DataFrame):
-        raise GeovwError(f"The DataFrame has several columns named {name!r}.")
-    return column
+
+def _places(names: list[Any], fields: list[str], text_column: str | None) -> list[int]:
+    """Where the text and each field are among a table's columns."""
+    wanted = [text_column if text_column and text_column in names else "text", *fields]
+    if not all(name in names for name in wanted):
+        wanted = _however_spelled([name for name in names if isinstance(name, str)], fields, text_column)
+    for name in wanted:
+        if names.count(name) > 1:
+            raise GeovwError(f"The DataFrame has several columns named {name!r}.")
+    return [names.index(name) for name in wanted]
+
+
+def _however_spelled(names: list[str], fields: list[str], text_column: str | None) -> list[str]:
+    from geovw.corpus.columns import find_column, missing_field
+
+    found = []
+    for wanted in ["text", *fields]:
+        if (name := find_column(wanted, names)) is None:
+            raise missing_field("the DataFrame", wanted, names)
+        found.append(name)
+    return found
 
 
 def _strings(values: list[Any]) -> list[str | None]:
