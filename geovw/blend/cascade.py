@@ -7,7 +7,10 @@ import numpy as np
 from geovw.geo.sphere import NEAR_KM
 
 _N_GRADES = 5
-_SAME_CITY_KM = 50
+# A grade that dev never saw is taken to be right one time in four.
+_IMAGINED_HITS, _IMAGINED_PICKS = 0.5, 2
+# Among picks that agree, the most precise answers.
+_TIE_BREAK = 1e-3
 
 
 class Picks(NamedTuple):
@@ -39,15 +42,15 @@ def fit_precision(picks: Picks, error_km: np.ndarray) -> Precision:
             thresholds[kind] = np.quantile(strength, np.arange(1, _N_GRADES) / _N_GRADES)
         grade = (strength[:, None] > thresholds[kind]).sum(axis=1)
         hits = np.bincount(grade, error_km[spoke, kind] <= NEAR_KM, _N_GRADES)
-        precision[kind] = (hits + 0.5) / (np.bincount(grade, minlength=_N_GRADES) + 2)
+        precision[kind] = (hits + _IMAGINED_HITS) / (np.bincount(grade, minlength=_N_GRADES) + _IMAGINED_PICKS)
     return Precision(thresholds, precision)
 
 
-def settle(precision: Precision, picks: Picks, xyz_km: np.ndarray, *, vote: bool) -> np.ndarray:
-    """The slot of the most precise pick. In a vote, picks of the same city add their precisions."""
+def settle(precision: Precision, picks: Picks, xyz_km: np.ndarray, same_km: float | None) -> np.ndarray:
+    """The slot of the most precise pick. In a vote, picks within `same_km` of each other add their precisions."""
     weight = precision.of(picks)
-    if vote:
+    if same_km:
         points = np.take_along_axis(xyz_km, picks.slot[:, None, :], axis=2)
-        agree = np.square(points[:, :, :, None] - points[:, :, None, :]).sum(axis=1) <= _SAME_CITY_KM**2
-        weight = (weight > 0) * (np.einsum("dab,db->da", agree, weight) + 1e-3 * weight)
+        agree = np.square(points[:, :, :, None] - points[:, :, None, :]).sum(axis=1) <= same_km**2
+        weight = (weight > 0) * (np.einsum("dab,db->da", agree, weight) + _TIE_BREAK * weight)
     return picks.slot[np.arange(len(weight)), weight.argmax(axis=1)]

@@ -8,13 +8,33 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geovw.evidence.sites import AROUND, NEAR
 from geovw.geo.sphere import EARTH_RADIUS_KM, NEAR_KM
 from geovw.runtime.compiled import best, kernel, subroutine
 
 COVERAGE = 0.8
-_DROPPED_BITS, _FIRST_BIN, _N_BINS = 21, (127 - 6) * 4, 134
-_ANSWERS_TRIED, _LEAST_MASS = 16, 1e-4
+# A bin is a float32's exponent and the first two of its 23 bits of mantissa, so each is about 9% wider than the last.
+_DROPPED_BITS = 23 - 2
+_FIRST_BIN, _LAST_BIN = (int(np.float32(km**2).view(np.int32)) >> _DROPPED_BITS for km in (0.125, 2 * EARTH_RADIUS_KM))
+_N_BINS = _LAST_BIN - _FIRST_BIN + 1
+# The tables average over so many places for the truth about a component's site.
 _N_RADII, _N_ANGLES = 64, 6
+
+
+class ChoiceConstants(NamedTuple):
+    answers_tried: int = 16
+    """The heaviest so many candidates may be the answer."""
+    least_mass: float = 1e-4
+    """A lighter candidate is not worth the time of adding it in."""
+    softening: float = 0.5
+    """The `balanced` loss is log(error + this share of the middle scale), so it cares little for the last mile."""
+    tie_break: float = 0.01
+    """The aims `acc161` and `median` add this much of the balanced loss, to prefer the nearer of equal points."""
+    median_steepness: float = 4.0
+    least_preference: float = -2.5
+    """The log weight of a scale that is far from its candidate's width, which leaves the blend room to learn."""
+    same_city_km: float = 50.0
+    """In a vote, picks that lie so close agree."""
 
 
 class Tables(NamedTuple):
@@ -27,51 +47,64 @@ class Tables(NamedTuple):
     edge_km: np.ndarray
     apart_km: float
     """How far an alternative must lie from the answers before it."""
+    answers_tried: int
+    least_mass: float
 
 
-def component_density(squared_km: np.ndarray, scales_km: np.ndarray) -> np.ndarray:
-    """From `(documents, slots)` squared distances to `(documents, scales, slots)` densities."""
-    squared_scale = np.square(scales_km)[:, None]
-    return (squared_scale / (squared_km[:, None, :] + squared_scale) ** 2).astype(np.float32)
+class Choice(NamedTuple):
+    slots: np.ndarray
+    """`(documents, answers)`: the answer and then alternatives, or -1 where there are no more."""
+    near: np.ndarray
+    """Each one's chance of being near the truth, by way of the candidates that no earlier answer stands for."""
+    radius_km: np.ndarray
+    """Holds `COVERAGE` of the mass about the answer."""
 
 
-def tabulate(scales_km: np.ndarray, aim: str, median_km: float) -> Tables:
-    squared_edges = ((np.arange(_N_BINS + 1, dtype=np.int32) + _FIRST_BIN) << _DROPPED_BITS).view(np.float32)
-    edge_km = 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.sqrt(squared_edges) / (2 * EARTH_RADIUS_KM), 1))
+def arc_km(squared_chord_km: np.ndarray) -> np.ndarray:
+    return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.sqrt(squared_chord_km) / (2 * EARTH_RADIUS_KM), 1))
+
+
+def tabulate(scales_km: np.ndarray, aim: str, median_km: float, constants: ChoiceConstants) -> Tables:
+    edge_km = arc_km((np.arange(_FIRST_BIN, _LAST_BIN + 2, dtype=np.int32) << _DROPPED_BITS).view(np.float32))
     apart = np.sqrt(edge_km[:-1] * edge_km[1:])[:, None, None]
     share = ((np.arange(_N_RADII * _N_ANGLES) + 0.5) / (_N_RADII * _N_ANGLES)).astype(np.float32)
     stray = scales_km.astype(np.float32)[:, None] * np.sqrt(share / (1 - share))
     cosine = np.tile(np.cos((np.arange(_N_ANGLES, dtype=np.float32) + 0.5) * np.float32(np.pi / _N_ANGLES)), _N_RADII)
     error_km = np.minimum(np.sqrt(apart**2 + stray**2 - 2 * apart * stray * cosine), edge_km[-1])
-    # The small logarithmic term breaks ties in favour of the nearer point.
-    balanced = np.log(error_km + np.float32(scales_km[2] / 2))
-    loss = {
-        "balanced": lambda: balanced,
-        "mean": lambda: error_km,
-        "acc161": lambda: (error_km > NEAR_KM) + 0.01 * balanced,
-        "median": lambda: error_km**4 / (error_km**4 + median_km**4) + 0.01 * balanced,
-    }[aim]()
-    near = (error_km <= NEAR_KM).mean(axis=2, dtype=np.float32)
-    within = _cumulative(np.square(2 * EARTH_RADIUS_KM * np.sin(error_km / (2 * EARTH_RADIUS_KM))).astype(np.float32))
-    return Tables(loss.mean(axis=2, dtype=np.float32), near, within, edge_km[1:], min(NEAR_KM, float(scales_km[3])))
+    loss = np.log(error_km + np.float32(constants.softening * scales_km[NEAR]))
+    if aim == "mean":
+        loss = error_km
+    elif aim == "acc161":
+        loss = (error_km > NEAR_KM) + constants.tie_break * loss
+    elif aim == "median":
+        loss = 1 - 1 / (1 + (error_km / median_km) ** constants.median_steepness) + constants.tie_break * loss
+    squared_chord_km = np.square(2 * EARTH_RADIUS_KM * np.sin(error_km / (2 * EARTH_RADIUS_KM))).astype(np.float32)
+    return Tables(
+        loss.mean(axis=2, dtype=np.float32),
+        (error_km <= NEAR_KM).mean(axis=2, dtype=np.float32),
+        _histogram(squared_chord_km).cumsum(axis=0),
+        edge_km[1:],
+        min(NEAR_KM, float(scales_km[AROUND])),
+        constants.answers_tried,
+        constants.least_mass,
+    )
 
 
 @kernel
 def _bin(squared_km: np.float32) -> int:
-    return min(max((int(np.float32(squared_km).view(np.int32)) >> _DROPPED_BITS) - _FIRST_BIN, 0), _N_BINS - 1)
+    return min(max(int(np.float32(squared_km).view(np.int32)) >> _DROPPED_BITS, _FIRST_BIN), _LAST_BIN) - _FIRST_BIN
 
 
 @kernel
-def _cumulative(squared_km: np.ndarray) -> np.ndarray:
+def _histogram(squared_km: np.ndarray) -> np.ndarray:
+    """From `(bins, scales, samples)` squared distances to the `(bins of those, bins, scales)` shares of samples."""
     _, n_scales, n_samples = squared_km.shape
-    within = np.zeros((_N_BINS, _N_BINS, n_scales), np.float32)
+    shares = np.zeros((_N_BINS, _N_BINS, n_scales), np.float32)
     for apart in range(_N_BINS):
         for scale in range(n_scales):
             for sample in squared_km[apart, scale]:
-                within[_bin(sample), apart, scale] += 1 / n_samples
-            for radius in range(1, _N_BINS):
-                within[radius, apart, scale] += within[radius - 1, apart, scale]
-    return within
+                shares[_bin(sample), apart, scale] += 1 / n_samples
+    return shares
 
 
 @subroutine
@@ -81,6 +114,7 @@ def _squared(xyz_km: np.ndarray, a: int, b: int) -> np.float32:
 
 @subroutine
 def _expected(table: np.ndarray, xyz_km: np.ndarray, mass: np.ndarray, slots: np.ndarray, answer: int) -> np.float32:
+    """The sum over some slots and all scales of mass times the table's entry for the slot's distance from `answer`."""
     total = np.float32(0)
     for slot in slots:
         apart = _bin(_squared(xyz_km, answer, slot))
@@ -89,23 +123,31 @@ def _expected(table: np.ndarray, xyz_km: np.ndarray, mass: np.ndarray, slots: np
     return total
 
 
-@kernel
-def choose(tables: Tables, xyz_km: np.ndarray, mass: np.ndarray, forced: np.ndarray, n_answers: int) -> tuple:
-    """The slot of least expected loss, unless `forced` names one, and then alternatives; -1 where there is none.
+@subroutine
+def _radius_km(tables: Tables, xyz_km: np.ndarray, mass: np.ndarray, slots: np.ndarray, answer: int) -> float:
+    """The first edge that holds `COVERAGE` of the mass, by bisection."""
+    low, high = 0, _N_BINS - 1
+    while low < high:
+        middle = (low + high) // 2
+        if _expected(tables.within[middle], xyz_km, mass, slots, answer) < COVERAGE:
+            low = middle + 1
+        else:
+            high = middle
+    return tables.edge_km[low]
 
-    Also returns each one's chance of being near the truth (for an alternative, by way of the candidates that no
-    earlier answer stands for), and the radius about the first that holds `COVERAGE` of the mass.
-    """
+
+@kernel
+def choose(tables: Tables, xyz_km: np.ndarray, mass: np.ndarray, forced: np.ndarray, n_answers: int) -> Choice:
+    """From `(documents, scales, slots)` masses: the slot of least expected loss, unless `forced` names one."""
     n_documents, _, n_slots = mass.shape
-    answers, near = np.full((n_documents, n_answers), -1, np.int64), np.zeros((n_documents, n_answers))
-    radius_km = np.empty(n_documents)
-    left, tried, heavy = np.empty(n_slots, np.float32), np.empty(_ANSWERS_TRIED, np.int64), np.empty(n_slots, np.int64)
+    out = Choice(np.full((n_documents, n_answers), -1), np.zeros((n_documents, n_answers)), np.empty(n_documents))
+    left, tried, heavy = np.empty(n_slots, np.float32), np.empty(n_slots, np.int64), np.empty(n_slots, np.int64)
     for document in range(n_documents):
         xyz, its_mass = xyz_km[document], mass[document]
         for slot in range(n_slots):
             left[slot] = its_mass[:, slot].sum()
         for rank in range(n_answers):
-            least, n_heavy = _LEAST_MASS * left.sum(), 0
+            least, n_heavy = tables.least_mass * left.sum(), 0
             for slot in range(n_slots):
                 if left[slot] > least:
                     heavy[n_heavy] = slot
@@ -114,21 +156,15 @@ def choose(tables: Tables, xyz_km: np.ndarray, mass: np.ndarray, forced: np.ndar
                 break
             slots, answer, least_loss = heavy[:n_heavy], forced[document] if rank == 0 else -1, np.float32(np.inf)
             if answer < 0:
-                for slot in tried[: best(left, n_slots, min(_ANSWERS_TRIED, n_heavy), tried)]:
+                for slot in tried[: best(left, n_slots, min(tables.answers_tried, n_heavy), tried)]:
                     loss = _expected(tables.loss, xyz, its_mass, slots, slot)
                     if loss < least_loss:
                         answer, least_loss = slot, loss
-            answers[document, rank], near[document, rank] = answer, _expected(tables.near, xyz, its_mass, slots, answer)
+            out.slots[document, rank] = answer
+            out.near[document, rank] = _expected(tables.near, xyz, its_mass, slots, answer)
             if rank == 0:
-                low, high = 0, _N_BINS - 1
-                while low < high:
-                    middle = (low + high) // 2
-                    if _expected(tables.within[middle], xyz, its_mass, slots, answer) < COVERAGE:
-                        low = middle + 1
-                    else:
-                        high = middle
-                radius_km[document] = tables.edge_km[low]
+                out.radius_km[document] = _radius_km(tables, xyz, its_mass, slots, answer)
             if rank + 1 < n_answers:
                 for slot in range(n_slots):
                     left[slot] *= _squared(xyz, answer, slot) > tables.apart_km**2
-    return answers, near, radius_km
+    return out

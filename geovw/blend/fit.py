@@ -5,12 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.blend.mixture import Blend, forward, masses
-from geovw.runtime.compiled import kernel
+from geovw.runtime.compiled import kernel, subroutine
 from geovw.runtime.threads import in_threads
 
-MIN_DOCUMENTS = 60
+MIN_DOCUMENTS, _MIN_DOCUMENTS_A_FOLD = 60, 20
 _BATCH, _RATE, _DECAY = 16, 0.004, 0.1
-_MAX_ROUNDS, _PATIENCE, _DOCUMENTS_A_ROUND = 24, 3, 1000
+# Adam's memory of the gradient and of its square, and what it adds to the root of that.
+_BETA_1, _BETA_2, _EPSILON = 0.9, 0.99, 0.01
+_STEPS_AVERAGED = 100
+_MAX_ROUNDS, _PATIENCE, _DOCUMENTS_A_ROUND, _LEAST_GAIN = 24, 3, 1000, 1e-3
+# Most candidates have next to no mass and no part in the truth, and skipping them makes a step many times quicker.
+_LEAST_ERROR = 1e-3
+# Keeps a flag that is seldom set from becoming a huge number when it is.
+_LEAST_DEVIATION = 0.2
+_LEAST_LIKELIHOOD = 1e-30
 
 
 class Examples(NamedTuple):
@@ -21,15 +29,24 @@ class Examples(NamedTuple):
     """`(documents, scales, slots)`: each component's density at the true point."""
 
 
+class _Adam(NamedTuple):
+    """Each has one number for every weight of the blend. Weights decay toward `start`."""
+
+    start: np.ndarray
+    weights: np.ndarray
+    average: np.ndarray
+    gradient: np.ndarray
+    first_moment: np.ndarray
+    second_moment: np.ndarray
+
+
 class _Learner:
-    """Adam on standardised evidence. Weights decay toward where they began, and the result is their running mean."""
+    """Adam on standardised evidence. The result is the running mean of the weights."""
 
     def __init__(self, start: Blend, examples: Examples, rows: np.ndarray) -> None:
         self._examples, self._rows, self._random = examples, rows, np.random.default_rng(0)
-        self._shapes = [part.shape for part in start]
-        self._start = np.concatenate([part.ravel() for part in start])
-        self._state = np.stack([self._start, self._start, *np.zeros((3, len(self._start)), np.float32)])
-        self._steps = 0
+        self._shapes, flat = [part.shape for part in start], np.concatenate([part.ravel() for part in start])
+        self._adam, self._steps = _Adam(flat, flat.copy(), flat.copy(), *np.zeros((3, len(flat)), np.float32)), 0
 
     def _view(self, flat: np.ndarray) -> Blend:
         pieces = np.split(flat, np.cumsum([np.prod(shape) for shape in self._shapes])[:-1])
@@ -39,10 +56,10 @@ class _Learner:
         """One more round, which is a pass over the rows or several where they are few."""
         passes = max(1, _DOCUMENTS_A_ROUND // len(self._rows))
         rows = np.concatenate([self._random.permutation(self._rows) for _ in range(passes)])
-        weights, gradient = self._view(self._state[0]), self._view(self._state[2])
+        weights, gradient = self._view(self._adam.weights), self._view(self._adam.gradient)
         rate = _RATE * min(1, len(self._rows) / _DOCUMENTS_A_ROUND) ** 0.5
-        self._steps = _learn(weights, gradient, self._state, self._start, self._examples, rows, self._steps, rate)
-        return self._view(self._state[1].copy())
+        self._steps = _learn(weights, gradient, self._adam, self._examples, rows, self._steps, rate)
+        return self._view(self._adam.average.copy())
 
 
 def fit_blend(start: Blend, examples: Examples, fold: np.ndarray, threads: int) -> tuple[Blend, np.ndarray]:
@@ -53,11 +70,10 @@ def fit_blend(start: Blend, examples: Examples, fold: np.ndarray, threads: int) 
     evidence, preference, _ = examples
     best_mass = masses(start, evidence, preference)
     halves = [np.flatnonzero(fold == side) for side in (0, 1)]
-    if min(map(len, halves)) < MIN_DOCUMENTS / 3 or len(fold) < MIN_DOCUMENTS:
+    if min(map(len, halves)) < _MIN_DOCUMENTS_A_FOLD or len(fold) < MIN_DOCUMENTS:
         return start, best_mass
     to_raw = _standardise(evidence, np.isfinite(preference[:, 0]))
-    to_standard = np.linalg.inv(to_raw)
-    begin = _transformed(start, to_standard)
+    begin = start.transformed(np.linalg.inv(to_raw))
     if not start.output.any():
         noise = np.random.default_rng(0).normal(0, len(to_raw) ** -0.5, start.hidden.shape)
         begin = begin._replace(hidden=noise.astype(np.float32))
@@ -67,17 +83,17 @@ def fit_blend(start: Blend, examples: Examples, fold: np.ndarray, threads: int) 
     def learn_and_try(side: int) -> np.ndarray:
         return masses(learners[side].learn(), *held_out[side])
 
-    best_rounds, best_fit = 0, _log_likelihood(best_mass, examples)
+    best_rounds, best_fit = 0, log_likelihood(best_mass, examples)
     for rounds in range(1, _MAX_ROUNDS + 1):
         mass = np.empty_like(best_mass)
         mass[halves[1]], mass[halves[0]] = in_threads(learn_and_try, (0, 1), threads)
-        if (fit := _log_likelihood(mass, examples)) > best_fit + 1e-3:
+        if (fit := log_likelihood(mass, examples)) > best_fit + _LEAST_GAIN:
             best_rounds, best_fit, best_mass = rounds, fit, mass
         elif rounds >= best_rounds + _PATIENCE:
             break
     learner = _Learner(begin, examples, np.arange(len(fold)))
     fitted = [learner.learn() for _ in range(best_rounds)]
-    return _transformed(fitted[-1], to_raw) if fitted else start, best_mass
+    return fitted[-1].transformed(to_raw) if fitted else start, best_mass
 
 
 def _standardise(evidence: np.ndarray, filled: np.ndarray) -> np.ndarray:
@@ -85,85 +101,75 @@ def _standardise(evidence: np.ndarray, filled: np.ndarray) -> np.ndarray:
     matrix = np.eye(evidence.shape[1])
     for column in range(len(matrix) - 1):
         values = evidence[:, column][filled]
-        # The floor keeps a flag that is seldom set from becoming a huge number when it is.
-        mean, deviation = values.mean(), max(values.std(), 0.2)
+        mean, deviation = values.mean(), max(values.std(), _LEAST_DEVIATION)
         evidence[:, column] = (evidence[:, column] - mean) / deviation
         matrix[column, [column, -1]] = 1 / deviation, -mean / deviation
     return matrix
 
 
-def _transformed(blend: Blend, matrix: np.ndarray) -> Blend:
-    hidden, linear = ((weights @ matrix).astype(np.float32) for weights in (blend.hidden, blend.linear))
-    return Blend(hidden, blend.output, linear)
-
-
-def _log_likelihood(mass: np.ndarray, examples: Examples) -> float:
-    return float(np.log(np.einsum("dsc,dsc->d", mass, examples.density) + 1e-30).mean())
+def log_likelihood(mass: np.ndarray, examples: Examples) -> float:
+    return float(np.log(np.einsum("dsc,dsc->d", mass, examples.density) + _LEAST_LIKELIHOOD).mean())
 
 
 @kernel
-def _learn(
-    blend: Blend,
-    gradient: Blend,
-    state: np.ndarray,
-    start: np.ndarray,
-    examples: Examples,
-    rows: np.ndarray,
-    steps: int,
-    rate: float,
-) -> int:
-    """`state` is weights, their running mean, the gradient and its two moments; `blend` and `gradient` are views."""
+def add_gradient(blend: Blend, examples: Examples, rows: np.ndarray, least_error: float, gradient: Blend) -> None:
+    """Add the gradient of some documents' -log(likelihood), where likelihood is the sum of mass times density.
+
+    Its slope in a component's log weight is mass * (1 - density / likelihood). The rest is the chain rule.
+    """
     (n_hidden, n_columns), (_, n_scales, n_slots) = blend.hidden.shape, examples.density.shape
     hidden, mass = np.empty((n_hidden, n_slots), np.float32), np.empty((n_scales, n_slots), np.float32)
-    inputs, errors, shared = (
-        np.empty(n_columns, np.float32),
-        np.empty(n_scales, np.float32),
-        np.empty_like(start[:n_columns]),
-    )
-    for number, row in enumerate(rows):
-        evidence, density = examples.evidence[row], examples.density[row]
+    inputs, errors = np.empty(n_columns, np.float32), np.empty(n_scales, np.float32)
+    for row in rows:
+        evidence, density, likelihood = examples.evidence[row], examples.density[row], _LEAST_LIKELIHOOD
         forward(blend, evidence, examples.preference[row], hidden, mass)
-        likelihood = 1e-30
-        for scale in range(n_scales):
-            for slot in range(n_slots):
-                likelihood += mass[scale, slot] * density[scale, slot]
+        for scale, slot in np.ndindex(mass.shape):
+            likelihood += mass[scale, slot] * density[scale, slot]
         for slot in range(n_slots):
             size = 0.0
             for scale in range(n_scales):
                 errors[scale] = mass[scale, slot] * (1 - density[scale, slot] / likelihood)
                 size += abs(errors[scale])
-            if size < 1e-3:
+            if size < least_error:
                 continue
             for column in range(n_columns):
                 inputs[column] = evidence[column, slot]
             for scale in range(n_scales):
-                for column in range(n_columns):
-                    gradient.linear[scale, column] += errors[scale] * inputs[column]
+                _add_multiple(errors[scale], inputs, gradient.linear[scale])
             for unit in range(n_hidden):
                 if hidden[unit, slot] > 0:
                     error = np.float32(0)
                     for scale in range(n_scales):
                         gradient.output[scale, unit] += errors[scale] * hidden[unit, slot]
                         error += errors[scale] * blend.output[scale, unit]
-                    for column in range(n_columns):
-                        gradient.hidden[unit, column] += error * inputs[column]
-        if number % _BATCH < _BATCH - 1:
-            continue
+                    _add_multiple(error, inputs, gradient.hidden[unit])
+
+
+@subroutine
+def _add_multiple(factor: np.float32, values: np.ndarray, out: np.ndarray) -> None:
+    for index in range(len(values)):
+        out[index] += factor * values[index]
+
+
+@kernel
+def _learn(
+    blend: Blend, gradient: Blend, adam: _Adam, examples: Examples, rows: np.ndarray, steps: int, rate: float
+) -> int:
+    """Take a step for each whole batch of `rows`, and count on from `steps`. The two blends are views of `adam`."""
+    for first in range(0, len(rows) - _BATCH + 1, _BATCH):
+        add_gradient(blend, examples, rows[first : first + _BATCH], _LEAST_ERROR, gradient)
         # Most of what a column says holds at every scale, so the scales pool their gradients.
-        shared[:] = 0
-        for scale in range(n_scales):
-            shared += gradient.linear[scale]
-        for scale in range(n_scales):
-            for column in range(n_columns):
-                gradient.linear[scale, column] += shared[column]
+        for column in range(gradient.linear.shape[1]):
+            pooled = gradient.linear[:, column].sum()
+            for scale in range(len(gradient.linear)):
+                gradient.linear[scale, column] += pooled
         steps += 1
-        step_size, blend_in = rate * np.sqrt(1 - 0.99**steps) / (1 - 0.9**steps), max(1 / steps, 0.01)
-        for index in range(len(start)):
-            slope = state[2, index]
-            state[2, index] = 0
-            state[3, index] = 0.9 * state[3, index] + 0.1 * slope
-            state[4, index] = 0.99 * state[4, index] + 0.01 * slope * slope
-            state[0, index] -= step_size * state[3, index] / (np.sqrt(state[4, index]) + 1e-2)
-            state[0, index] -= rate * _DECAY * (state[0, index] - start[index])
-            state[1, index] += blend_in * (state[0, index] - state[1, index])
+        step_size = rate * np.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
+        for index, slope in enumerate(adam.gradient):
+            mean = adam.first_moment[index] = _BETA_1 * adam.first_moment[index] + (1 - _BETA_1) * slope
+            square = adam.second_moment[index] = _BETA_2 * adam.second_moment[index] + (1 - _BETA_2) * slope * slope
+            adam.weights[index] -= step_size * mean / (np.sqrt(square) + _EPSILON)
+            adam.weights[index] -= rate * _DECAY * (adam.weights[index] - adam.start[index])
+            adam.average[index] += (adam.weights[index] - adam.average[index]) / min(steps, _STEPS_AVERAGED)
+        adam.gradient[:] = 0
     return steps

@@ -1,5 +1,7 @@
 """The hierarchy's probabilities, and the paper's stratified beam search over them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from geovw.features.vectors import Vectors
@@ -7,39 +9,82 @@ from geovw.grids.tree import Tree
 from geovw.runtime.compiled import best, kernel, subroutine
 from geovw.training.parameters import Weights
 
+# VW's own limit on a score.
+_MAX_SCORE = 50
+# A path must not fall below the floor that it set itself, however its sum is rounded.
+_ROUNDING = np.float32(1e-5)
+_NO_FLOOR = np.float32(-np.inf)
+
+
+class _Search(NamedTuple):
+    """Room for the search of one document after another."""
+
+    log_p: np.ndarray
+    expanded_for: np.ndarray
+    """For each node: the last document for which its children's `log_p` were set."""
+    rows: np.ndarray
+    entries: np.ndarray
+    listed: np.ndarray
+    """The cells that were left behind and, after them, those that compete at the current level."""
+    listed_log_p: np.ndarray
+    kept: np.ndarray
+    chosen: np.ndarray
+
+
+@kernel
+def _new_search(tree: Tree, vectors: Vectors) -> _Search:
+    n_nodes, n_entries = len(tree.parent), len(vectors.feature)
+    return _Search(
+        np.zeros(n_nodes, np.float32),
+        np.full(n_nodes, -1, np.int32),
+        np.empty(n_entries, np.uint32),
+        np.empty(n_entries, np.uint32),
+        np.empty(n_nodes, np.int32),
+        np.empty(n_nodes, np.float32),
+        np.empty(n_nodes, np.int32),
+        np.empty(n_nodes, np.int64),
+    )
+
 
 @subroutine
-def _expand(
-    first_child: np.ndarray, weights: Weights, document: tuple, parent: int, log_p: np.ndarray, work: np.ndarray
-) -> None:
-    """Set `log_p` of a parent's children from its own. As in VW, they share it in proportion to their sigmoids."""
-    first, width = first_child[parent], np.uint64(first_child[parent + 1] - first_child[parent])
-    scores, shift = log_p[first : first_child[parent + 1]], log_p[parent]
-    scores[:] = 0
+def _find_rows(weights: Weights, parent: int, features: np.ndarray, rows: np.ndarray, entries: np.ndarray) -> np.uint64:
+    """List the parent's `rows` for those `entries` of `features` that it has weights for, and count them."""
+    low, high = weights.first_row[parent], weights.first_row[parent + 1]
+    known, directory = weights.feature[low:high], weights.directory[low:high]
+    rows_per_feature = ((high - low) << 32) // weights.n_features  # In fixed point, with 32 bits of fraction.
+    # Two loops, so that the reads within each do not wait for one another.
+    for entry in range(len(features)):
+        rows[entry] = directory[np.uint64(features[entry] * rows_per_feature >> 32)]
+    n_found = np.uint64(0)
+    for entry in range(len(features)):
+        row, wanted = np.uint64(rows[entry]), features[entry]
+        # Two steps without a branch nearly always get there.
+        row += np.uint64(known[row] < wanted)
+        row += np.uint64(known[row] < wanted)
+        while known[row] < wanted:
+            row += np.uint64(1)
+        rows[n_found], entries[n_found] = row, entry
+        n_found += np.uint64(known[row] == wanted)
+    return n_found
+
+
+@subroutine
+def _expand(tree: Tree, weights: Weights, vectors: Vectors, document: int, parent: int, state: _Search) -> None:
+    """Set the children's `log_p`. As in VW, P(child | parent) is sigmoid(w·x) ** sharpness over the children's sum."""
+    first, last = tree.first_child[parent], tree.first_child[parent + 1]
+    scores, shift, width = state.log_p[first:last], state.log_p[parent], np.uint64(last - first)
+    state.expanded_for[parent], scores[:] = document, 0
     if width > 1:
-        (features, values), rows, found = document, work[0], work[1]
-        low, high = weights.first_row[parent], weights.first_row[parent + 1]
-        known, directory = weights.feature[low:high], weights.directory[low:high]
-        matrix, stretch = weights.weight[weights.offset[parent] :], ((high - low) << 32) // weights.n_features
-        # Three loops, so that the reads within each do not wait for one another.
-        for entry in range(len(features)):
-            rows[entry] = directory[np.uint64(features[entry] * stretch >> 32)]
-        n_found = np.uint64(0)
-        for entry in range(len(features)):
-            row, wanted = np.uint64(rows[entry]), features[entry]
-            row += np.uint64(known[row] < wanted)
-            row += np.uint64(known[row] < wanted)
-            while known[row] < wanted:
-                row += np.uint64(1)
-            rows[n_found], found[n_found] = row, entry
-            n_found += np.uint64(known[row] == wanted)
-        for hit in range(n_found):
-            row, value = rows[hit] * width, values[found[hit]]
+        features = vectors.feature[vectors.start[document] : vectors.start[document + 1]]
+        values, matrix = vectors.value[vectors.start[document] :], weights.weight[weights.offset[parent] :]
+        for hit in range(_find_rows(weights, parent, features, state.rows, state.entries)):
+            row, value = state.rows[hit] * width, values[state.entries[hit]]
             for child in range(width):
                 scores[child] += value * matrix[row + child]
         total = 0.0
         for child in range(width):
-            score = min(max(scores[child] * weights.scale[parent] + weights.bias[first + np.int64(child)], -50), 50)
+            score = scores[child] * weights.scale[parent] + weights.bias[first + np.int64(child)]
+            score = min(max(score, -_MAX_SCORE), _MAX_SCORE)
             scores[child] = -weights.sharpness * np.log(np.float32(1) + np.exp(np.float32(-score)))
             total += np.exp(np.float64(scores[child]))
         shift -= np.float32(np.log(total))
@@ -47,73 +92,77 @@ def _expand(
         scores[child] += shift
 
 
-@kernel
-def _document(vectors: Vectors, document: int) -> tuple[np.ndarray, np.ndarray]:
-    first, last = vectors.start[document], vectors.start[document + 1]
-    return vectors.feature[first:last], vectors.value[first:last]
+@subroutine
+def _descend(
+    problem: tuple, document: int, beam: int, floor: np.float32, last_level: int, state: _Search
+) -> tuple[int, int, int]:
+    """Keep each level's `beam` most probable allowed cells whose `log_p` reaches `floor`, down to `last_level`.
+
+    Returns where in `listed` the last level's cells start and stop, and the best one's place, or -1 if none is left.
+    """
+    tree, weights, vectors, allowed = problem
+    first_child, listed, listed_log_p, chosen = tree.first_child, state.listed, state.listed_log_p, state.chosen
+    state.kept[0], n_kept, start, stop = 0, 1, 0, 0
+    for level in range(1, last_level + 1):
+        start = stop
+        for node in state.kept[:n_kept]:
+            first, last = first_child[node], first_child[node + 1]
+            if first == last:
+                first, last = node, node + 1
+            elif state.expanded_for[node] != document:
+                _expand(tree, weights, vectors, document, np.int64(node), state)
+            for child in range(first, last):
+                if allowed[child]:
+                    listed[stop], listed_log_p[stop] = child, state.log_p[child]
+                    stop += 1
+        n_kept, has_parents = best(listed_log_p[start:], stop - start, beam, chosen), False
+        while n_kept and listed_log_p[start + chosen[n_kept - 1]] < floor:
+            n_kept -= 1
+        for rank in range(n_kept):
+            node = state.kept[rank] = listed[start + chosen[rank]]
+            has_parents |= first_child[node + 1] > first_child[node]
+        if not has_parents or level == last_level:
+            break
+        for rank in range(n_kept):
+            listed[start + chosen[rank]] = -1
+        end, stop = stop, start
+        for place in range(start, end):
+            if listed[place] >= 0:
+                listed[stop], listed_log_p[stop] = listed[place], listed_log_p[place]
+                stop += 1
+    return start, stop, start + chosen[0] if n_kept else -1
 
 
 @kernel
 def search(
     tree: Tree, weights: Weights, vectors: Vectors, allowed: np.ndarray, beam: int, n_out: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Keep the `beam` most probable allowed cells of each level, down to the leaves.
+    """`(documents, n_out)` nodes, padded with -1, and their log probabilities. The beam's best leaf comes first.
 
-    A cell that is less probable than the leaf which a beam of one reaches cannot hold the answer, and is left behind.
-
-    Returns `(documents, n_out)` nodes, padded with -1, and their log probabilities. The best leaf comes first. Then
-    come the most probable of the other leaves and of the cells that were left behind, none of them inside another.
+    Then come the most probable of the other leaves and of the cells that were left behind, none inside another.
     """
-    first_child = tree.first_child
-    n_documents, n_nodes = len(vectors.start) - 1, len(tree.parent)
+    n_documents, depth = len(vectors.start) - 1, np.int64(tree.level[-1])
     nodes, log_ps = np.full((n_documents, n_out), -1, np.int32), np.zeros((n_documents, n_out), np.float32)
-    log_p, expanded_for = np.zeros(n_nodes, np.float32), np.zeros(n_nodes, np.int32)
-    beam, work = min(beam, n_nodes), np.empty((2, len(vectors.feature)), np.uint32)
-    kept, chosen = np.empty(beam, np.int32), np.empty(max(beam, n_out), np.int64)
-    # One list holds the cells left behind and, after them, those that compete at this level.
-    listed, listed_log_p = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.float32)
-    for number in range(n_documents):
-        document, floor, n_listed = _document(vectors, number), np.float32(-np.inf), 0
-        for attempt in range(3):
-            kept[0], n_kept, n_listed = 0, 1, 0
-            descending, level_start = True, 0
-            while descending:
-                level_start = n_listed
-                for node in kept[:n_kept]:
-                    first, last = first_child[node], first_child[node + 1]
-                    if first == last:
-                        first, last = node, node + 1
-                    elif expanded_for[node] != number + 1:
-                        _expand(first_child, weights, document, np.int64(node), log_p, work)
-                        expanded_for[node] = number + 1
-                    for child in range(first, last):
-                        if allowed[child]:
-                            listed[n_listed], listed_log_p[n_listed] = child, log_p[child]
-                            n_listed += 1
-                n_kept = best(listed_log_p[level_start:], n_listed - level_start, beam if attempt else 1, chosen)
-                while n_kept and listed_log_p[level_start + chosen[n_kept - 1]] < floor:
-                    n_kept -= 1
-                descending = False
-                for rank in range(n_kept):
-                    kept[rank] = listed[level_start + chosen[rank]]
-                    descending |= first_child[kept[rank] + 1] > first_child[kept[rank]]
-                if descending:
-                    for rank in range(n_kept):
-                        listed[level_start + chosen[rank]] = -1
-                    end, n_listed = n_listed, level_start
-                    for place in range(level_start, end):
-                        if listed[place] >= 0:
-                            listed[n_listed], listed_log_p[n_listed] = listed[place], listed_log_p[place]
-                            n_listed += 1
-            if attempt and n_kept:
-                listed_log_p[level_start + chosen[0]] = np.inf
-                break
-            # Now and then the beam loses the very path that set the floor, and must search without one.
-            floor = log_p[kept[0]] - np.float32(1e-5) if n_kept else np.float32(-np.inf)
-        for rank in range(best(listed_log_p, n_listed, n_out, chosen)):
-            nodes[number, rank] = listed[chosen[rank]]
-            log_ps[number, rank] = log_p[listed[chosen[rank]]]
+    problem, state = (tree, weights, vectors, allowed), _new_search(tree, vectors)
+    for document in range(n_documents):
+        # A cell that is less probable than the leaf which a beam of one reaches cannot hold the answer.
+        _, _, greedy = _descend(problem, document, np.int64(1), _NO_FLOOR, depth, state)
+        _, stop, winner = _descend(problem, document, beam, state.listed_log_p[greedy] - _ROUNDING, depth, state)
+        if winner < 0:  # Now and then the beam loses the very path that set the floor.
+            _, stop, winner = _descend(problem, document, beam, _NO_FLOOR, depth, state)
+        state.listed_log_p[winner] = np.inf
+        for rank in range(best(state.listed_log_p, stop, n_out, state.chosen)):
+            node = state.listed[state.chosen[rank]]
+            nodes[document, rank], log_ps[document, rank] = node, state.log_p[node]
     return nodes, log_ps
+
+
+@kernel
+def competitors(tree: Tree, weights: Weights, vectors: Vectors, beam: int, level: int) -> tuple[np.ndarray, np.ndarray]:
+    """The cells that compete at one level of the first document's search, and their log probabilities."""
+    problem, state = (tree, weights, vectors, np.ones(len(tree.parent), np.bool_)), _new_search(tree, vectors)
+    start, stop, _ = _descend(problem, np.int64(0), beam, _NO_FLOOR, level, state)
+    return state.listed[start:stop], state.listed_log_p[start:stop]
 
 
 @kernel
@@ -124,24 +173,20 @@ def log_probabilities(
 
     A cell whose log probability is below its document's floor shares it out by documents, without a look at the text.
     """
-    out, work = np.zeros(nodes.shape, np.float32), np.empty((2, len(vectors.feature)), np.uint32)
-    log_p, expanded_for = np.zeros(len(tree.parent), np.float32), np.zeros(len(tree.parent), np.int32)
+    out, state = np.zeros(nodes.shape, np.float32), _new_search(tree, vectors)
     path = np.empty(tree.level[-1] + 1, np.int64)
-    for number in range(len(nodes)):
-        document = _document(vectors, number)
-        for slot in range(nodes.shape[1]):
-            node = nodes[number, slot]
+    for document in range(len(nodes)):
+        for slot, node in enumerate(nodes[document]):
             if node < 0:
                 continue
             path[0], n = node, 0
-            while tree.parent[path[n]] >= 0 and expanded_for[tree.parent[path[n]]] != number + 1:
+            while tree.parent[path[n]] >= 0 and state.expanded_for[tree.parent[path[n]]] != document:
                 path[n + 1] = tree.parent[path[n]]
                 n += 1
-            while n and log_p[path[n]] >= floors[number]:
-                _expand(tree.first_child, weights, document, path[n], log_p, work)
-                expanded_for[path[n]] = number + 1
+            while n and state.log_p[path[n]] >= floors[document]:
+                _expand(tree, weights, vectors, document, path[n], state)
                 n -= 1
-            out[number, slot] = log_p[path[n]]
+            out[document, slot] = state.log_p[path[n]]
             if n:
-                out[number, slot] += np.log(tree.n_documents[node] / tree.n_documents[path[n]])
+                out[document, slot] += np.log(tree.n_documents[node] / tree.n_documents[path[n]])
     return out

@@ -1,63 +1,54 @@
-"""Making a model's sites, and naming each after a town nearby."""
+"""Letting each kind of evidence learn, and gathering their points into one table of named sites."""
+
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.spatial import KDTree
 
-from geovw.evidence.sites import N_SCALES, UNITS_PER_DEGREE, SiteLabels, Sites
+from geovw.evidence.base import Training, kinds_in
+from geovw.evidence.labels import SiteLabels
+from geovw.evidence.sites import UNITS_PER_DEGREE, SiteRange, Sites, scales_km
 from geovw.geo.sphere import EARTH_RADIUS_KM, PRIVATE_DECIMALS, nearest, to_vectors
-from geovw.geo.towns import town_degrees
-from geovw.grids.tree import Layout, Tree
-from geovw.settings import Settings
+from geovw.geo.towns import load_towns, town_degrees
+from geovw.runtime.store import save
 
-_TOWNS_CONSIDERED = 8
-
-
-def scales_km(tree: Tree) -> np.ndarray:
-    """From 1.5 km to 1,500 for a corpus that spans a continent or more, and less for a smaller one."""
-    widest = float(np.clip(tree.spread_km[0], 2, 1500))
-    return np.geomspace(min(1.5, widest / 200), widest, N_SCALES)
+# A town's pull on a point is a root of its population over its distance, so a city names its suburbs but no more.
+_TOWNS_CONSIDERED, _LEAST_POPULATION, _POPULATION_POWER, _SOFTENING_KM = 8, 100, 0.25, 0.5
 
 
-def build_sites(
-    tree: Tree,
-    layout: Layout,
-    degrees: np.ndarray,
-    towns: pa.Table,
-    cities: pa.Table | None,
-    settings: Settings,
-    *,
-    private: bool,
-) -> tuple[Sites, SiteLabels]:
-    """`degrees` are the training points. With a city grid, every site moves to its city's own point."""
-    on_cities = settings.grid == "city"
-    cells = layout.centroid if settings.combine == "cell" and not on_cities else layout.medoid
-    points = layout.order if "neighbours" in settings.evidence else layout.order[:0]
-    own = np.vstack([cells, degrees[points]])
-    if private and not on_cities:
-        own = own.round(PRIVATE_DECIMALS)
-    places = town_degrees(towns)[: len(towns) * ("places" in settings.evidence)]
-    everything = np.vstack([own, places])
-    node = np.concatenate([np.arange(len(cells)), layout.leaf[points], layout.leaf[nearest(places, degrees)]])
-    city = np.zeros(len(everything), np.int64) if cities is None else nearest(everything, town_degrees(cities))
+def learn_evidence(training: Training, cities: pa.Table | None, folder: Path) -> None:
+    """Save every kind's parts, the sites and their labels. With a city grid, each site moves to its city's point."""
+    settings, (tree, layout) = training.settings, training.grid
+    towns, on_cities = load_towns(settings.geonames_file), settings.grid == "city"
+    points, nodes, names, n_sites = [], [], [], 0
+    for name, kind in kinds_in(settings.evidence).items():
+        degrees, node, place = kind.learn(training, folder)
+        save(folder, f"{name}-sites", SiteRange(n_sites, n_sites + len(degrees)))
+        if place is None and training.has_users and not on_cities:
+            degrees = degrees.round(PRIVATE_DECIMALS)
+        n_sites += len(degrees)
+        points.append(degrees)
+        nodes.append(layout.leaf[nearest(degrees, training.training_degrees())] if node is None else node)
+        names.append(np.full(len(degrees), -1) if place is None else place)
+    degrees, town = np.vstack(points), np.concatenate(names)
+    city = np.zeros(n_sites, np.int64) if cities is None else nearest(degrees, town_degrees(cities))
     if on_cities and cities is not None:
-        everything = town_degrees(cities)[city]
-        town = _naming_towns(town_degrees(cities), towns)[city]
+        degrees, town = town_degrees(cities)[city], _naming_towns(town_degrees(cities), towns)[city]
     else:
-        town = np.concatenate([_naming_towns(own, towns), np.arange(len(places))])
+        town[town < 0] = _naming_towns(degrees[town < 0], towns)
     pairs, label = np.unique(city * len(towns) + town, return_inverse=True)
-    named = towns.select(["name", "country", "admin1"]).take(pairs % len(towns))
     sites = Sites(
-        position=np.rint(everything * UNITS_PER_DEGREE).astype(np.int32),
-        xyz_km=(EARTH_RADIUS_KM * to_vectors(everything)).astype(np.float32),
-        node=node.astype(np.int32),
+        position=np.rint(degrees * UNITS_PER_DEGREE).astype(np.int32),
+        xyz_km=(EARTH_RADIUS_KM * to_vectors(degrees)).astype(np.float32),
+        node=np.concatenate(nodes).astype(np.int32),
         label=label.astype(np.int32),
-        first_point=len(cells),
-        first_place=len(own),
         scales_km=scales_km(tree),
     )
-    return sites, _labels(named, "" if cities is None else cities["label"].take(pairs // len(towns)))
+    save(folder, "sites", sites)
+    named = towns.select(["name", "country", "admin1"]).take(pairs % len(towns))
+    save(folder, "labels", _labels(named, "" if cities is None else cities["label"].take(pairs // len(towns))))
 
 
 def _naming_towns(degrees: np.ndarray, towns: pa.Table) -> np.ndarray:
@@ -66,7 +57,8 @@ def _naming_towns(degrees: np.ndarray, towns: pa.Table) -> np.ndarray:
     chords, near = index.query(to_vectors(degrees), list(range(1, min(_TOWNS_CONSIDERED, len(towns)) + 1)))
     regions = pc.binary_join_element_wise(towns["country"], towns["admin1"], ".").combine_chunks().dictionary_encode()
     region = regions.indices.to_numpy()[near]
-    pull = np.maximum(towns["population"].to_numpy()[near], 100) ** 0.25 / (EARTH_RADIUS_KM * chords + 0.5)
+    population = np.maximum(towns["population"].to_numpy()[near], _LEAST_POPULATION)
+    pull = population**_POPULATION_POWER / (EARTH_RADIUS_KM * chords + _SOFTENING_KM)
     return near[np.arange(len(near)), np.where(region == region[:, :1], pull, 0).argmax(axis=1)]
 
 

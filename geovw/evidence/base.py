@@ -1,16 +1,64 @@
-"""What a kind of evidence is: it proposes a few candidate sites, then describes everybody's candidates in numbers."""
+"""What a kind of evidence is: it learns from the corpus, proposes a few sites, and describes everybody's in numbers."""
 
+from abc import ABC, abstractmethod
+from collections import namedtuple
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from geovw.evidence.sites import Region
-from geovw.features.tokens import Tokens
-from geovw.features.vocabulary import Bags
+from geovw.evidence.region import Region
+from geovw.evidence.sites import OwnSites, Sites
+from geovw.features.alphabet import Alphabet
+from geovw.features.tokens import UNSPACED, Tokens
+from geovw.features.vectors import Vectors, Weighting
+from geovw.features.vocabulary import Bags, Vocabulary
+from geovw.grids.tree import Layout, Tree
 from geovw.runtime.compiled import kernel
+from geovw.settings import EVIDENCE, Settings
+
+Texts = Sequence[Sequence[str | None]]
+"""Some documents as they were given: one list for the text, then one for each field."""
+
+
+class Training(Protocol):
+    """The training documents, as far as a kind may learn from them."""
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    @property
+    def grid(self) -> tuple[Tree, Layout]: ...
+
+    @property
+    def has_users(self) -> bool: ...
+
+    def training_degrees(self) -> np.ndarray: ...
+
+    def training_vectors(self, weighting: Weighting) -> Vectors: ...
+
+    def training_posts(self) -> Iterator[dict[str, list[Any]]]:
+        """Batches of `text`, `lat` and `lon`, with `screen_name` and `reply_to` where the corpus has them."""
+
+
+class SharedParts(NamedTuple):
+    """The parts of a saved model that belong to no one kind."""
+
+    folder: Path
+    settings: dict[str, Any]
+    alphabet: Alphabet
+    vocabulary: Vocabulary
+    tree: Tree
+    sites: Sites
 
 
 class Query(NamedTuple):
+    texts: Texts
     tokens: Tokens
     bags: Bags
     region: Region
@@ -25,33 +73,70 @@ class Proposal(NamedTuple):
     """About how far from the site the truth lies, if the candidate is right."""
     strength: np.ndarray
     notes: Any = None
-    """Whatever the proposer wants back when it describes."""
+    """Whatever the proposer wants back when it adds its columns."""
 
 
 class Pool(NamedTuple):
-    """All the proposals side by side."""
+    """All the proposals side by side: `(documents, slots)` sites, and their `(documents, 3, slots)` positions."""
 
     site: np.ndarray
-    width_km: np.ndarray
     xyz_km: np.ndarray
-    """`(documents, 3, slots)`."""
 
 
-class Evidence(Protocol):
+class Evidence(ABC):
     columns: dict[str, float]
     """The name of each number that describes a candidate, with its weight where there is no dev data to fit one."""
 
-    def propose(self, query: Query, earlier: list[Proposal]) -> Proposal: ...
+    @classmethod
+    def learn(cls, training: Training, folder: Path) -> OwnSites:
+        """Save the kind's arrays and constants in the model's folder, and return the points that it may propose."""
+        return OwnSites()
 
-    def describe(self, query: Query, proposal: Proposal, pool: Pool, own: slice, out: np.ndarray) -> None:
+    def __init__(self, parts: SharedParts, own_sites: slice) -> None:
+        """Load what `learn` saved. The points that it returned are now `own_sites` of the model's sites."""
+        self.parts, self.sites, self.own_sites = parts, parts.sites, own_sites
+
+    def for_tuning(self, training: Training) -> "Evidence":
+        """The kind with whatever its users will give it when they predict, taken from the training documents."""
+        return self
+
+    @abstractmethod
+    def propose(self, query: Query, earlier: dict[str, Proposal]) -> Proposal: ...
+
+    @abstractmethod
+    def add_columns(self, query: Query, proposal: Proposal, pool: Pool, own: slice, out: np.ndarray) -> None:
         """Fill `out`, which is `(columns, documents, slots)` and zero. The proposal is slots `own` of the pool."""
+
+    def place_names(self, query: Query, proposal: Proposal, document: int, relevant: np.ndarray) -> list[str]:
+        """For explanations: the names behind a document's slots, given how near each lies to the answer, 0 to 1."""
+        return []
+
+
+def kinds_in(evidence: Iterable[str]) -> dict[str, type[Evidence]]:
+    """The cells, and then the kinds that the setting `evidence` names, in the registry's order."""
+    return {name: resolve_name(path) for name, path in EVIDENCE.items() if name in {"cells", *evidence}}
+
+
+def numbered(columns: Iterable[str]) -> Any:
+    """Each column's number by its name, in a form that kernels can read too.
+
+    >>> numbered({"log_p": 0.7, "log_width": 0.0}).log_width
+    1
+    """
+    names = list(columns)
+    return namedtuple("Columns", names)(*range(len(names)))
+
+
+def spell_span(tokens: Tokens, first: int, stop: int) -> str:
+    spaced = (("" if tokens.flags[at] & UNSPACED else " ") + tokens.spell(tokens.word[at]) for at in range(first, stop))
+    return "".join(spaced).strip()
 
 
 @kernel
 def support(
     pool_xyz_km: np.ndarray, xyz_km: np.ndarray, sites: np.ndarray, weights: np.ndarray, scales_km: np.ndarray
 ) -> np.ndarray:
-    """`(scales, documents, slots)` sums of some sites' weights, each fading with distance to a quarter at the scale."""
+    """`(scales, documents, slots)` sums, over some `(documents, n)` sites, of weight / (1 + (distance / scale)²)²."""
     n_documents, _, n_slots = pool_xyz_km.shape
     out, one = np.zeros((len(scales_km), n_documents, n_slots), np.float32), np.float32(1)
     for scale in range(len(scales_km)):

@@ -1,22 +1,25 @@
-"""Every point that a model can answer with, what it is called, and confining answers to a region."""
+"""Every point that a model can answer with."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from geovw.errors import GeovwError
 from geovw.grids.tree import Tree
 
 UNITS_PER_DEGREE = 100_000
+# The scales at which evidence is weighed. In a corpus that spans the world they are 1.5, 8, 47, 270 and 1,500 km.
 N_SCALES = 5
+ON, AT, NEAR, AROUND, WIDE = range(N_SCALES)
+MIDDLE_SCALES = slice(AT, WIDE)
+_FINEST_KM, _WIDEST_KM, _LEAST_WIDEST_KM, _LEAST_RATIO = 1.5, 1500, 2, 200
 
 Within = str | Sequence[str] | Sequence[float]
 """Country codes such as `"DE,AT"` or `["DE", "AT"]`, or a box of south, west, north, east."""
 
 
 class Sites(NamedTuple):
-    """The tree's nodes, so that site i is node i; then any training points, by leaf; then any gazetteer places."""
+    """The tree's nodes, so that site i is node i, and then each further kind of evidence's own points."""
 
     position: np.ndarray
     """Latitude and longitude, in whole `UNITS_PER_DEGREE`."""
@@ -24,74 +27,28 @@ class Sites(NamedTuple):
     node: np.ndarray
     """The cell that holds the site, or that is nearest."""
     label: np.ndarray
-    first_point: int
-    first_place: int
     scales_km: np.ndarray
-    """`N_SCALES` distances, from a town to most of the corpus, at which evidence is weighed."""
 
     def degrees(self, sites: np.ndarray | slice) -> np.ndarray:
         return self.position[sites] / UNITS_PER_DEGREE
 
 
-class SiteLabels(NamedTuple):
-    """Label i is `text[start[i]:start[i + 1]]`: place, country, admin1 and city in UTF-8, each ended by a tab."""
+class OwnSites(NamedTuple):
+    """The points that one kind of evidence adds to a model."""
 
-    start: np.ndarray
-    text: np.ndarray
-    country: np.ndarray
-
-    def columns(self, labels: np.ndarray) -> list[list[str | None]]:
-        """The four columns for some labels. Label -1, and a part that is empty, give None."""
-        text, bounds = self.text.data, zip(self.start[labels].tolist(), self.start[labels + 1].tolist(), strict=True)
-        parts = b"".join([text[first:last] or b"\t\t\t\t" for first, last in bounds]).decode().split("\t")
-        return [[part or None for part in parts[column:-1:4]] for column in range(4)]
+    degrees: np.ndarray = np.zeros((0, 2))
+    node: np.ndarray | None = None
+    """Default: the leaf of the nearest training point."""
+    place: np.ndarray | None = None
+    """Their rows in the gazetteer, if they are its places. Other points are named after a town nearby."""
 
 
-class Region(NamedTuple):
-    """Where answers may lie."""
-
-    has_site: np.ndarray
-    has_node: np.ndarray
-    node_site: np.ndarray
-    """For each node of the region: its own site, or if that is outside, one of its sites that is inside."""
-
-    @classmethod
-    def everywhere(cls, sites: Sites) -> "Region":
-        nodes = np.arange(sites.first_point, dtype=np.int32)
-        return cls(np.ones(len(sites.node), bool), np.ones(len(nodes), bool), nodes)
-
-    @classmethod
-    def within(cls, within: Within, sites: Sites, labels: SiteLabels, tree: Tree) -> "Region":
-        inside = _inside(within, sites, labels)
-        # A parent's own site does not count, since the search must be able to reach a leaf.
-        members = np.flatnonzero(inside & (tree.n_children[sites.node] == 0))
-        if not len(members):
-            raise GeovwError(f"The model knows no place within {within!r}. Countries are ISO codes such as GB or DE.")
-        node_site = np.full(sites.first_point, -1, np.int32)
-        nodes, first = np.unique(sites.node[members], return_index=True)
-        node_site[nodes] = members[first]
-        for level in range(tree.level[-1], 0, -1):
-            nodes = np.flatnonzero((tree.level == level) & (node_site >= 0))
-            nodes = nodes[np.argsort(-tree.n_documents[nodes], kind="stable")]
-            parents, first = np.unique(tree.parent[nodes], return_index=True)
-            node_site[parents] = np.where(inside[parents], parents, node_site[nodes[first]])
-        return cls(inside, node_site >= 0, node_site)
+class SiteRange(NamedTuple):
+    first: int
+    stop: int
 
 
-def _inside(within: Within, sites: Sites, labels: SiteLabels) -> np.ndarray:
-    items = [str(item).strip().upper() for item in (within.split(",") if isinstance(within, str) else within)]
-    if items and all(len(item) == 2 and item.isascii() and item.isalpha() for item in items):
-        from geovw.geo.towns import packaged
-
-        if unknown := sorted(set(items) - set(packaged("countries"))):
-            raise GeovwError(f"within: {unknown[0]} is not a country's ISO code. The United Kingdom, for one, is GB.")
-        return np.isin(labels.country, [item.encode() for item in items])[sites.label]
-    try:
-        south, west, north, east = map(float, items)
-    except ValueError:
-        south = west = north = east = np.nan
-    if not (-90 <= south < north <= 90 and abs(west) <= 180 and abs(east) <= 180):
-        raise GeovwError(f"within: {within!r} is neither country codes (DE,AT) nor a box (south,west,north,east).")
-    lat, lon = sites.degrees(slice(None)).T
-    across = (west <= lon) & (lon <= east) if west <= east else (west <= lon) | (lon <= east)
-    return (south <= lat) & (lat <= north) & across
+def scales_km(tree: Tree) -> np.ndarray:
+    """From a town's size to the corpus's spread, and finer for a corpus that is less than a continent wide."""
+    widest = float(np.clip(tree.spread_km[0], _LEAST_WIDEST_KM, _WIDEST_KM))
+    return np.geomspace(min(_FINEST_KM, widest / _LEAST_RATIO), widest, N_SCALES)

@@ -10,10 +10,7 @@ from geovw.features.vocabulary import Bags
 from geovw.runtime.compiled import kernel, subroutine
 
 WEIGHTINGS = ("counts", "binary", "tfidf", "mean", "similarity")
-_COUNTS, _BINARY, _TFIDF, _MEAN, _SIMILARITY = range(5)
-# A word has about ten character n-grams, which would drown it.
-_GRAM_WEIGHT = 0.35
-_LEAD_WORDS = 20
+_COUNTS, _BINARY, _TFIDF, _MEAN, _SIMILARITY = range(len(WEIGHTINGS))
 
 
 class Weighting(NamedTuple):
@@ -21,7 +18,15 @@ class Weighting(NamedTuple):
     """An index into `WEIGHTINGS`."""
     max_features: int
     lead_weight: float
-    """What the first `_LEAD_WORDS` or so of a field weigh extra. A text tends to begin with what it is about."""
+    """What the first `lead_words` or so of a field weigh extra. A text tends to begin with what it is about."""
+    lead_words: int = 20
+    gram_weight: float = 0.35
+    """A word has about ten character n-grams, which would drown it."""
+
+    @classmethod
+    def of(cls, scheme: str, max_features: int, lead_weight: float, *, has_users: bool) -> "Weighting":
+        """A person's posts begin anywhere, so their lead gets no extra weight."""
+        return cls(WEIGHTINGS.index(scheme), max_features, 0.0 if has_users else lead_weight)
 
 
 class Vectors(NamedTuple):
@@ -70,7 +75,7 @@ def _kth_largest(values: np.ndarray, n: int, k: int) -> np.float32:
 
 @kernel
 def _weigh(bags: Bags, weighting: Weighting) -> tuple:
-    scheme, max_features, lead_weight = weighting
+    scheme, max_features, lead_weight, lead_words, gram_weight = weighting
     n_documents, size = len(bags.start) - 1, len(bags.feature)
     start, feature, value = np.zeros(n_documents + 1, np.int64), np.empty(size, np.int32), np.empty(size, np.float32)
     tfidf, information = np.empty(size, np.float32), np.empty(size, np.float32)
@@ -83,9 +88,9 @@ def _weigh(bags: Bags, weighting: Weighting) -> tuple:
         for entry in range(first, last):
             kind, its_field = bags.label[entry] >> FIELD_BITS, bags.label[entry] & (MAX_FIELDS - 1)
             field, n_words = its_field, n_words * (its_field == field) + (kind < BIGRAM)
-            weight = bags.idf[entry] * (1 + lead_weight / (1 + n_words * n_words / _LEAD_WORDS**2))
+            weight = bags.idf[entry] * (1 + lead_weight / (1 + n_words * n_words / lead_words**2))
             weight *= bags.idf[entry] if scheme == _SIMILARITY else 1
-            weight *= _GRAM_WEIGHT if kind == CHARACTER_GRAM else 1
+            weight *= gram_weight if kind == CHARACTER_GRAM else 1
             tfidf[entry] = weight * (1 + np.log(bags.times[entry])) if bags.times[entry] > 1 else weight
             information[entry] = tfidf[entry] * bags.concentration[entry]
         least, ties = np.float32(0), max_features

@@ -9,14 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from geovw.blend.combiner import Answers, Combiner
 from geovw.errors import GeovwError
-from geovw.evidence.sites import UNITS_PER_DEGREE, Region, Sites, Within
-from geovw.features.tokens import tokenise
-from geovw.model.locator import Answers, Combiner, Locator, batch_slices, joined
-from geovw.runtime.compiled import kernel
+from geovw.evidence.base import Texts
+from geovw.evidence.region import Region
+from geovw.evidence.sites import Within
+from geovw.model.columns import Columns, answer_columns
+from geovw.model.explain import explanations
+from geovw.model.locator import Locator, in_batches
+from geovw.model.migrations import upgraded
 from geovw.runtime.files import read_json
 from geovw.runtime.store import MANIFEST, is_model, open_model
-from geovw.runtime.threads import available_cores, in_threads
+from geovw.runtime.threads import available_cores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,10 +28,7 @@ if TYPE_CHECKING:
 
 MAX_TOP = 20
 _UNFAMILIAR_MARGIN, _UNFAMILIAR_DOCUMENTS = 0.2, 20
-_UNITS = np.array([[UNITS_PER_DEGREE], [UNITS_PER_DEGREE], [10_000], [10]], float)
-
-Columns = dict[str, Any]
-"""Answers by column: an array of floats with NaN for nothing, or a list of strings with None."""
+_REGIONS_KEPT = 8
 
 
 class UnfamiliarTextWarning(UserWarning):
@@ -39,11 +40,11 @@ class Model:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder).absolute()
-        self.manifest, self.arrays = open_model(Path(folder))
-        self.locator, self.combiner = Locator(self.arrays, self.settings), Combiner.open(self.arrays)
-        self._tables = self.locator.tables(self.combiner.calibration)
-        confine = partial(Region.within, sites=self.locator.sites, labels=self.locator.labels, tree=self.locator.tree)
-        self._region_within = lru_cache(maxsize=8)(confine)
+        self.manifest, self.arrays = upgraded(*open_model(Path(folder)))
+        self.locator = locator = Locator(self.arrays, self.settings)
+        self.combiner = Combiner.open(self.arrays, self.settings, locator.sites.scales_km, list(locator.columns))
+        confine = partial(Region.within, sites=locator.sites, labels=locator.labels, tree=locator.tree)
+        self._region_within = lru_cache(_REGIONS_KEPT)(confine)
         self._has_graph = False
 
     @property
@@ -104,7 +105,7 @@ class Model:
 
     def answer(
         self,
-        columns: Sequence[Sequence[str | None]],
+        columns: Texts,
         *,
         top: int = 1,
         min_confidence: float = 0.0,
@@ -118,29 +119,26 @@ class Model:
         """
         if not 1 <= top <= MAX_TOP or not 0 <= min_confidence <= 1:
             raise GeovwError(f"top must be from 1 to {MAX_TOP}, and min_confidence from 0 to 1.")
-        region, locator = self.region(within), self.locator
+        region = self.region(within)
 
-        def locate(rows: slice) -> tuple[Answers, list[list[str]]]:
-            tokens = tokenise([column[rows] for column in columns], locator.alphabet)
-            answers = locator.locate(tokens, region, self.combiner, self._tables, top)
-            if not explain:
-                return answers, []
-            from geovw.model.explain import explain as explained
+        def locate(texts: Texts) -> Answers:
+            return self.combiner.answer(self.locator.candidates(texts, region), top)
 
+        answers = in_batches(locate, columns, threads)
+        result = answer_columns(self.locator, answers, min_confidence, cities=self.manifest["has_cities"])
+        if explain:
             shown = np.where(answers.confidence[:, 0] >= min_confidence, answers.site[:, 0], -1)
-            return answers, explained(locator, self.combiner, tokens, region, shown)
-
-        pieces = batch_slices(len(columns[0]))
-        parts = list(in_threads(locate, pieces, 1 if len(pieces) == 1 else threads or available_cores()))
-        answers: Answers = joined([part for part, _ in parts])
-        result = answer_columns(locator, answers, min_confidence, cities=self.manifest["has_cities"])
-        for number, name in enumerate(("words", "place_names") if explain else ()):
-            result[name] = [text or None for _, reasons in parts for text in reasons[number]]
+            result |= explanations(self.locator, self.combiner, columns, region, shown, threads)
         return result, answers.unknown_share[answers.site[:, 0] >= 0]
 
     def columns_of(self, batch: "pa.Table") -> list[list[str | None]]:
         """What `answer` takes, from an Arrow table of documents."""
         return [batch[name].to_pylist() for name in ["text", *self.fields]]
+
+    def ranked_levels(self, document: Sequence[str]) -> list[np.ndarray]:
+        """For a text and its fields: the nodes that compete at each level of the search, best first."""
+        query, _ = self.locator.propose([[value] for value in document])
+        return self.locator.ranker.ranked_levels(query.bags)
 
     def region(self, within: Within | None) -> Region:
         if within is None:
@@ -163,53 +161,20 @@ class Model:
         Each batch (a DataFrame will do) has `text`, `lat` and `lon`, which are NaN where the author's place is unknown,
         and perhaps the author's `screen_name` and the account in `reply_to`.
         """
-        from geovw.evidence.graph import graph_of_posts
-
         if "graph" not in self.locator.evidence:
             raise GeovwError(f"{self.folder}: this model was trained without `graph` among its evidence.")
-        locator, other = self.locator, object.__new__(Model)
-        graph = graph_of_posts(batches, locator.alphabet, locator.sites, locator.tree)
-        other.__dict__.update(self.__dict__, locator=locator.using(graph), _has_graph=True)
+        other, graph = object.__new__(Model), self.locator.evidence["graph"].given(batches)
+        # `copy` would go through `__reduce__`, and open the folder again.
+        vars(other).update(vars(self), locator=self.locator.using({"graph": graph}), _has_graph=True)
         return other
 
+    def refit(self, texts: Texts, gold_degrees: np.ndarray, owner: np.ndarray) -> tuple[Combiner, Columns]:
+        """The blend and confidence that suit some documents, and their cross-fitted answers."""
+        from geovw.blend.tuning import fit_combiner
 
-def answer_columns(locator: Locator, answers: Answers, min_confidence: float, *, cities: bool) -> Columns:
-    """Sites as columns. An answer below `min_confidence` keeps only its confidence."""
-    result = dict[str, Any]()
-    numbers, labels = _shown(answers, locator.sites, float(min_confidence))
-    # Divided here, since compiled code may multiply by the inverse, which gives 48.140000000000001.
-    numbers /= _UNITS
-    for rank in range(len(labels)):
-        lat, lon, confidence, radius_km = (numbers[rank, row] for row in range(4))
-        place, country, admin1, city = locator.labels.columns(labels[rank])
-        if rank:
-            named = {"lat": lat, "lon": lon, "place": place, "country": country, "confidence": confidence}
-            result |= {f"{name}_{rank + 1}": values for name, values in named.items()}
-        else:
-            result |= {"lat": lat, "lon": lon, "place": place, "country": country, "admin1": admin1}
-            result |= {"confidence": confidence, "radius_km": radius_km} | ({"city": city} if cities else {})
-    return result
-
-
-@kernel
-def _shown(answers: Answers, sites: Sites, min_confidence: float) -> tuple[np.ndarray, np.ndarray]:
-    """For each rank of answer: rows of latitudes, longitudes, confidences and radii, in whole `_UNITS`; and labels."""
-    n_documents, n_ranks = answers.site.shape
-    numbers, labels = np.full((n_ranks, 4, n_documents), np.nan), np.full((n_ranks, n_documents), -1, np.int32)
-    for document in range(n_documents):
-        is_sure = answers.confidence[document, 0] >= min_confidence
-        for rank in range(n_ranks):
-            site, row = answers.site[document, rank], numbers[rank, :, document]
-            if site >= 0 and (is_sure or rank == 0):
-                row[2] = np.rint(answers.confidence[document, rank] * 10_000)
-            if site >= 0 and is_sure:
-                row[0], row[1], labels[rank, document] = (
-                    sites.position[site, 0],
-                    sites.position[site, 1],
-                    sites.label[site],
-                )
-                row[3] = max(np.rint(answers.radius_km[document] * 10), 1)
-    return numbers, labels
+        candidates = in_batches(self.locator.candidates, texts, None)
+        combiner, answers = fit_combiner(self.combiner, candidates, gold_degrees, owner, available_cores())
+        return combiner, answer_columns(self.locator, answers, cities=self.manifest["has_cities"])
 
 
 def load(folder: str | os.PathLike[str]) -> Model:

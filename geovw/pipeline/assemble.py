@@ -4,25 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from geovw.evidence.atlas import build_sites
-from geovw.evidence.gazetteer import is_name, load_gazetteer
-from geovw.evidence.neighbours.index import build_index
+from geovw.evidence.atlas import learn_evidence
+from geovw.evidence.towns.names import is_name, load_gazetteer
 from geovw.features.alphabet import current_alphabet
 from geovw.features.extract import word_keys
 from geovw.features.keys import find_all
 from geovw.features.tokens import Tokens
-from geovw.features.vectors import Vectors, Weighting
+from geovw.features.vectors import Weighting
 from geovw.geo.cities import GEONAMES, load_cities
-from geovw.geo.towns import load_towns
 from geovw.grids.boxes import Boxes
 from geovw.pipeline.job import Job
 from geovw.runtime.store import load, save
 from geovw.training.fit import Fitted
 from geovw.training.merge import merge
-
-
-def geonames_file(job: Job) -> Path | None:
-    return Path(job.settings.geonames) if job.settings.geonames else None
 
 
 def city_source(job: Job) -> str | None:
@@ -43,16 +37,7 @@ def assemble(job: Job, out: Path) -> None:
     else:
         _save_language_models(job, out)
 
-    towns, cities = load_towns(geonames_file(job)), load_cities(source) if (source := city_source(job)) else None
-    sites, labels = build_sites(tree, layout, job.training_degrees(), towns, cities, settings, private=job.has_users)
-    save(out, "sites", sites)
-    save(out, "labels", labels)
-    if "neighbours" in settings.evidence:
-        folder = job.folder("similarity")
-        save(out, "index", build_index(load(folder, "vectors", Vectors), vocabulary.size, tree, layout, sites))
-        save(out, "similarity", load(folder, "weighting", Weighting))
-    if "places" in settings.evidence:
-        save(out, "gazetteer", load_gazetteer(geonames_file(job)))
+    learn_evidence(job, load_cities(source) if (source := city_source(job)) else None, out)
 
 
 def _save_language_models(job: Job, out: Path) -> None:
@@ -73,7 +58,7 @@ def _place_words(job: Job) -> np.ndarray:
     """Which features are words of the text that name a town."""
     marked = np.zeros(job.vocabulary.size + 1, bool)
     if "places" in job.settings.also_keep:
-        gazetteer = load_gazetteer(geonames_file(job))
+        gazetteer = load_gazetteer(job.settings.geonames_file)
 
         def features(tokens: Tokens) -> np.ndarray:
             return find_all(job.vocabulary.keys, word_keys(tokens)[is_name(gazetteer, tokens)])

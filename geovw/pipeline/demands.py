@@ -12,11 +12,10 @@ _MEMORY_PER_MB: dict[str, dict[str, float]] = {
     "corpus": {"read": 0.3},
     "vocabulary": {"tokens": 1.0, "corpus": 2.0},
     "vectors": {"tokens": 0.8, "vocabulary": 1.0},
-    "similarity": {"tokens": 0.8, "vocabulary": 1.0},
     "counts": {"tokens": 3.0},
     "grid": {"corpus": 6.0},
     "shard": {"vectors": 1.0, "vocabulary": 1.0, "grid": 2.0},
-    "result": {"fits": 1.6, "similarity": 1.0, "counts": 5.0, "vocabulary": 2.0, "corpus": 6.0},
+    "result": {"fits": 1.6, "tokens": 1.0, "counts": 5.0, "vocabulary": 2.0, "corpus": 6.0},
 }
 # Times are several times what one slow core takes, since a job that is cut off wastes more than one that waits.
 _SECONDS_PER_MB, _SECONDS_PER_SOURCE_MB, _LEAST_MINUTES = 0.2, 5.0, 10

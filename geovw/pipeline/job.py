@@ -16,6 +16,7 @@ from geovw.settings import Settings
 if TYPE_CHECKING:
     from geovw.corpus.parts import Corpus
     from geovw.features.tokens import Tokens
+    from geovw.features.vectors import Vectors, Weighting
     from geovw.features.vocabulary import Bags, Vocabulary
 
 STEP_FILE = "step.json"
@@ -114,17 +115,38 @@ class Job:
             return lambda tokens: vocabulary.bags(mask_rare_words(tokens, vocabulary.keys))
         return vocabulary.bags
 
+    def training_vectors(self, weighting: "Weighting") -> "Vectors":
+        from geovw.features.vectors import stack, weigh
+
+        bags = self.training_bags()
+        return stack(part for _, part in self.each_part(self.rows("train"), lambda each: weigh(bags(each), weighting)))
+
+    def training_posts(self) -> Iterator[dict[str, list[Any]]]:
+        rows, columns = self.rows("train"), ["text", *filter(self.corpus.has_field, ("screen_name", "reply_to"))]
+        for own, posts in self.documents(rows, columns):
+            yield posts | dict(zip(("lat", "lon"), self.degrees(rows[own]).T, strict=True))
+
+    def documents(self, rows: np.ndarray, columns: list[str]) -> Iterator[tuple[slice, dict[str, list[Any]]]]:
+        """Some ascending rows' columns, a part at a time, with each part's slice of `rows`."""
+        for part, own, in_part in self._shares(rows):
+            yield own, self.corpus.read_part(part, columns).take(in_part).to_pydict()
+
+    def _shares(self, rows: np.ndarray) -> Iterator[tuple[int, slice, np.ndarray]]:
+        """Each part that has some of these ascending rows, its slice of them, and their places in it."""
+        for part in range(self.corpus.n_parts):
+            span = self.corpus.part_rows(part)
+            own = slice(*np.searchsorted(rows, [span.start, span.stop]))
+            if own.start < own.stop:
+                yield part, own, rows[own] - span.start
+
     def each_part(self, rows: np.ndarray, work: "Callable[[Tokens], Result]") -> Iterator[tuple[slice, Result]]:
         """Apply `work` to the tokens of some ascending rows, a part at a time, with each part's slice of `rows`."""
         from geovw.features.tokens import Tokens
 
         folders = self.folders("tokens")
 
-        def run(part: int) -> tuple[slice, Result] | None:
-            span = self.corpus.part_rows(part)
-            own = slice(*np.searchsorted(rows, [span.start, span.stop]))
-            if own.start == own.stop:
-                return None
-            return own, work(load(folders[part % len(folders)], str(part), Tokens).take(rows[own] - span.start))
+        def run(share: tuple[int, slice, np.ndarray]) -> tuple[slice, Result]:
+            part, own, in_part = share
+            return own, work(load(folders[part % len(folders)], str(part), Tokens).take(in_part))
 
-        return filter(None, in_threads(run, range(self.corpus.n_parts), self.threads))
+        return in_threads(run, self._shares(rows), self.threads)

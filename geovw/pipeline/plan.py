@@ -79,8 +79,6 @@ class Plan:
             needs["vectors"] = _step(name, "vectors", weighted, features)
             data = {"vocabulary": needs["vocabulary"], "vectors": needs["vectors"]}
             needs["fits"] = self._fits(name, settings, data, n_bytes)
-        if "neighbours" in settings.evidence:
-            needs["similarity"] = _step(name, "similarity", {}, features)
         entry = self.study.corpora[name]
         about: dict[str, Any] = {"folder": configuration.folder, "preset": configuration.preset, "cities": entry.cities}
         files = _existing([settings.geonames, entry.cities])

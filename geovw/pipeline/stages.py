@@ -13,7 +13,7 @@ from geovw.runtime.threads import in_threads
 
 # Where the usual document of a field has fewer words than this, whole words are too few to go on.
 SHORT_FIELD_TOKENS = 20
-_SIMILARITY_BUDGET, _LEAST_SIMILARITY_FEATURES = 3_000_000, 48
+_LEAD_WEIGHT = 1.0
 
 
 def download(job: Job, out: Path) -> None:
@@ -99,25 +99,13 @@ def vocabulary(job: Job, out: Path) -> None:
 
 
 def vectors(job: Job, out: Path) -> None:
+    from geovw.features.vectors import Weighting
+
     settings = job.settings
     shared_out = max(settings.feature_budget // job.vocabulary.statistics.n_documents, settings.least_features)
     most = {"auto": shared_out, "all": 2**31}.get(str(settings.max_features)) or int(settings.max_features)
-    _write_vectors(job, settings.weighting, most, 1.0, out)
-
-
-def similarity(job: Job, out: Path) -> None:
-    most = max(_SIMILARITY_BUDGET // job.vocabulary.statistics.n_documents, _LEAST_SIMILARITY_FEATURES)
-    _write_vectors(job, "similarity", most, 2.0, out)
-
-
-def _write_vectors(job: Job, scheme: str, max_features: int, lead_weight: float, out: Path) -> None:
-    from geovw.features.vectors import WEIGHTINGS, Weighting, stack, weigh
-
-    # A person's posts begin anywhere.
-    weighting = Weighting(WEIGHTINGS.index(scheme), max_features, 0.0 if job.has_users else lead_weight)
-    bags = job.training_bags()
-    parts = job.each_part(job.rows("train"), lambda tokens: weigh(bags(tokens), weighting))
-    save(out, "vectors", stack(part for _, part in parts))
+    weighting = Weighting.of(settings.weighting, most, _LEAD_WEIGHT, has_users=job.has_users)
+    save(out, "vectors", job.training_vectors(weighting))
     save(out, "weighting", weighting)
 
 

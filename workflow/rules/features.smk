@@ -3,7 +3,6 @@
 TOKENS = RULES.of("tokens")
 VOCABULARY = RULES.of("vocabulary")
 VECTORS = RULES.of("vectors")
-SIMILARITY = RULES.of("similarity")
 
 
 rule tokens:
@@ -53,21 +52,5 @@ rule vectors:
     params:
         job=VECTORS.folder,
         stamp=VECTORS.stamp,
-    shell:
-        RUN_JOB
-
-
-rule similarity:
-    """Weight them again, for finding neighbours."""
-    input:
-        SIMILARITY.inputs,
-    output:
-        directory(SIMILARITY.output),
-    resources:
-        mem_mb=SIMILARITY.mem_mb,
-        runtime=SIMILARITY.runtime,
-    params:
-        job=SIMILARITY.folder,
-        stamp=SIMILARITY.stamp,
     shell:
         RUN_JOB

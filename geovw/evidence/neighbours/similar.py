@@ -1,104 +1,105 @@
 """Evidence from the training documents that share the text's rarer words."""
 
+from pathlib import Path
+from typing import NamedTuple
+
 import numpy as np
 
-from geovw.evidence.base import Pool, Proposal, Query, support
-from geovw.evidence.neighbours.words import VALUE_UNIT, Index, word_lift, word_reach_km
-from geovw.evidence.sites import Sites
-from geovw.features.vectors import Vectors, Weighting, weigh
-from geovw.grids.tree import Tree
-from geovw.runtime.compiled import best, kernel
+from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, numbered, support
+from geovw.evidence.neighbours.index import Index, build_index, most_similar
+from geovw.evidence.neighbours.words import WordConstants, point_density, word_lift
+from geovw.evidence.sites import MIDDLE_SCALES, ON, OwnSites, scales_km
+from geovw.features.vectors import Weighting, weigh
+from geovw.geo.sphere import EARTH_RADIUS_KM, to_vectors
+from geovw.runtime.compiled import kernel
+from geovw.runtime.store import load, save
 
-N_SLOTS = 32
-# A feature that more documents have does not find neighbours.
-_MAX_POSTINGS = 500
+_COLUMNS = {
+    **{"is_neighbour": -1.0, "similarity": 2.0, "relative_similarity": 2.0, "best_similarity": 0.0, "log_words": 0.0},
+    **{"neighbours_at": 0.0, "neighbours_near": 0.1, "neighbours_around": 0.1},
+    **{"words_at": 0.4, "words_near": 0.6, "words_around": 0.6},
+    **{"rare_words_at": 0.1, "rare_words_near": 0.1, "rare_words_around": 0.1},
+}
+COLUMN = numbered(_COLUMNS)
+# Features of the whole corpus to index, and to look up. In a small corpus every word counts, and all are quickly read.
+_INDEX_BUDGET, _LEAST_INDEXED = 3_000_000, 48
+_QUERY_BUDGET, _LEAST_QUERIED, _MOST_QUERIED = 1_000_000, 24, 400
+_LEAD_WEIGHT = 2.0
+# `closeness` ends at its reach, whereas a scale is where `support` has only fallen to a quarter.
+_REACH_PER_SCALE = 4
 
 
-class Neighbours:
-    def __init__(self, index: Index, weighting: Weighting, sites: Sites, tree: Tree) -> None:
-        self.index, self.sites = index, sites
-        self._weighting = weighting._replace(max_features=index.query_features)
-        self._width_km = np.maximum(tree.spread_km / 2, np.float32(sites.scales_km[0]))
-        self._reach_km = word_reach_km(sites.scales_km)
-        self.columns = {
-            "is_neighbour": -1.0,
-            "similarity": 2.0,
-            "relative_similarity": 2.0,
-            "best_similarity": 0.0,
-            "log_words": 0.0,
-            "neighbours_at": 0.0,
-            "neighbours_near": 0.1,
-            "neighbours_around": 0.1,
-            **{"words_at": 0.4, "words_near": 0.6, "words_around": 0.6},
-            **{"rare_words_at": 0.1, "rare_words_near": 0.1, "rare_words_around": 0.1},
-        }
+class NeighbourConstants(NamedTuple):
+    n_slots: int = 32
+    max_postings: int = 500
+    """A feature that more documents have does not find neighbours."""
+    vote_power: float = 3.0
+    """A neighbour's vote is its share of the best one's similarity, to this power."""
+    width_per_spread: float = 0.5
+    """A similar document pins a text down more closely than its cell does."""
+    least_support: float = 0.01
 
-    def propose(self, query: Query, earlier: list[Proposal]) -> Proposal:
-        vectors = weigh(query.bags, self._weighting)
-        first, last = self.sites.first_point, self.sites.first_place
-        site, similarity = _most_similar(self.index, vectors, query.region.has_site[first:last], first)
+
+class Neighbours(Evidence):
+    columns = _COLUMNS
+
+    @classmethod
+    def learn(cls, training: Training, folder: Path) -> OwnSites:
+        (tree, layout), degrees = training.grid, training.training_degrees()
+        n_indexed = max(_INDEX_BUDGET // len(degrees), _LEAST_INDEXED)
+        n_queried = int(np.clip(_QUERY_BUDGET // len(degrees), _LEAST_QUERIED, _MOST_QUERIED))
+        weighting = Weighting.of("similarity", n_indexed, _LEAD_WEIGHT, has_users=training.has_users)
+        words = WordConstants((_REACH_PER_SCALE * scales_km(tree)[MIDDLE_SCALES]).astype(np.float32))
+        own = OwnSites(degrees[layout.order], layout.leaf[layout.order])
+        nodes, points = (
+            (EARTH_RADIUS_KM * to_vectors(each)).astype(np.float32) for each in (layout.medoid, own.degrees)
+        )
+        density, vectors = point_density(nodes.T.copy(), points, words.reach_km), training.training_vectors(weighting)
+        save(folder, "index", build_index(vectors, training.vocabulary.size, layout.order, density, n_queried))
+        save(folder, "similarity", weighting)
+        save(folder, "neighbours", NeighbourConstants())
+        save(folder, "words", words)
+        return own
+
+    def __init__(self, parts: SharedParts, own_sites: slice) -> None:
+        super().__init__(parts, own_sites)
+        self.index, self._words = load(parts.folder, "index", Index), load(parts.folder, "words", WordConstants)
+        self.constants = load(parts.folder, "neighbours", NeighbourConstants)
+        self._weighting = load(parts.folder, "similarity", Weighting)._replace(max_features=self.index.query_features)
+        width_km = parts.tree.spread_km * self.constants.width_per_spread
+        self._width_km = np.maximum(width_km, np.float32(self.sites.scales_km[ON]))
+
+    def propose(self, query: Query, earlier: dict[str, Proposal]) -> Proposal:
+        vectors, own, constants = weigh(query.bags, self._weighting), self.own_sites, self.constants
+        site, similarity = most_similar(
+            self.index, vectors, query.region.has_site[own], own.start, constants.n_slots, constants.max_postings
+        )
         return Proposal(site, self._width_km[self.sites.node[site]], similarity, vectors)
 
-    def describe(self, query: Query, proposal: Proposal, pool: Pool, own: slice, out: np.ndarray) -> None:
+    def add_columns(self, query: Query, proposal: Proposal, pool: Pool, own: slice, out: np.ndarray) -> None:
         sites, vectors = self.sites, proposal.notes
-        votes = _describe_similarity(proposal.strength, vectors.start, own.start, out)
-        out[5:8] = np.log(support(pool.xyz_km, sites.xyz_km, proposal.site, votes, sites.scales_km[1:4]) + 0.01)
-        word_lift(self.index, vectors, sites, pool, self._reach_km, out[8:])
+        votes = _describe_similarity(proposal.strength, vectors.start, own.start, self.constants.vote_power, out)
+        nearby = support(pool.xyz_km, sites.xyz_km, proposal.site, votes, sites.scales_km[MIDDLE_SCALES])
+        nearby = np.log(nearby + self.constants.least_support)
+        out[COLUMN.neighbours_at], out[COLUMN.neighbours_near], out[COLUMN.neighbours_around] = nearby
+        cautious, trusting = word_lift(self.index, vectors, sites.xyz_km[self.own_sites], pool, sites.node, self._words)
+        out[COLUMN.words_at], out[COLUMN.words_near], out[COLUMN.words_around] = cautious
+        out[COLUMN.rare_words_at], out[COLUMN.rare_words_near], out[COLUMN.rare_words_around] = trusting
 
 
 @kernel
-def _describe_similarity(similarity: np.ndarray, start: np.ndarray, first_slot: int, out: np.ndarray) -> np.ndarray:
-    """Fill the first five columns, and return the neighbours' votes, which favour the most similar."""
+def _describe_similarity(
+    similarity: np.ndarray, start: np.ndarray, first_slot: int, vote_power: float, out: np.ndarray
+) -> np.ndarray:
+    """Fill the columns about `(documents, slots)` cosines, and return the votes, whose sum is at most 1 a document."""
     votes = np.empty_like(similarity)
     for document in range(len(similarity)):
-        greatest, total = similarity[document, 0], 0.0
-        for rank in range(N_SLOTS):
-            relative, slot = similarity[document, rank] / max(greatest, 1e-9), first_slot + rank
-            out[0, document, slot], out[1, document, slot] = 1, np.sqrt(similarity[document, rank])
-            out[2, document, slot], votes[document, rank] = relative, relative**3
-            total += relative**3
-        for rank in range(N_SLOTS):
-            votes[document, rank] /= max(total, 1)
-        out[3, document, :], out[4, document, :] = np.sqrt(greatest), np.log1p(start[document + 1] - start[document])
+        greatest = similarity[document, 0]
+        for rank, cosine in enumerate(similarity[document]):
+            relative, slot = cosine / greatest if greatest else 0.0, first_slot + rank
+            out[COLUMN.is_neighbour, document, slot], out[COLUMN.similarity, document, slot] = 1, np.sqrt(cosine)
+            out[COLUMN.relative_similarity, document, slot], votes[document, rank] = relative, relative**vote_power
+        votes[document] /= max(votes[document].sum(), 1)
+        out[COLUMN.best_similarity, document, :] = np.sqrt(greatest)
+        out[COLUMN.log_words, document, :] = np.log1p(start[document + 1] - start[document])
     return votes
-
-
-@kernel
-def _most_similar(index: Index, vectors: Vectors, allowed: np.ndarray, first_site: int) -> tuple:
-    """The training points of greatest cosine, over the features that not too many documents have."""
-    n_documents = len(vectors.start) - 1
-    sites, similarity = np.full((n_documents, N_SLOTS), -1, np.int32), np.zeros((n_documents, N_SLOTS), np.float32)
-    # A hash table rather than an array over all points, which one document's query would have to clear.
-    most = min(index.query_features * _MAX_POSTINGS, len(allowed))
-    points, totals, chosen = np.empty(most, np.int32), np.empty(most, np.float32), np.empty(N_SLOTS, np.int64)
-    slots = np.empty(4 * most + 16, np.int32)
-    for document in range(n_documents):
-        entries = range(vectors.start[document], vectors.start[document + 1])
-        n_postings = 0
-        for entry in entries:
-            length = index.start[vectors.feature[entry] + 1] - index.start[vectors.feature[entry]]
-            n_postings += length if length <= _MAX_POSTINGS else 0
-        bits = 4
-        while 1 << bits < 2 * min(n_postings, most):
-            bits += 1
-        slots[: 1 << bits] = -1
-        n = 0
-        for entry in entries:
-            first, last = index.start[vectors.feature[entry]], index.start[vectors.feature[entry] + 1]
-            if last - first > _MAX_POSTINGS:
-                continue
-            value = vectors.value[entry] * np.float32(VALUE_UNIT)
-            for posting in range(first, last):
-                point = index.point[posting]
-                slot = (point * 0x9E3779B1 & 0xFFFFFFFF) >> (32 - bits)
-                while slots[slot] >= 0 and points[slots[slot]] != point:
-                    slot = (slot + 1) & ((1 << bits) - 1)
-                if slots[slot] >= 0:
-                    totals[slots[slot]] += value * index.value[posting]
-                elif allowed[point]:
-                    slots[slot], points[n], totals[n] = n, point, value * index.value[posting]
-                    n += 1
-        for rank in range(best(totals, n, N_SLOTS, chosen)):
-            sites[document, rank] = first_site + points[chosen[rank]]
-            similarity[document, rank] = totals[chosen[rank]]
-    return sites, similarity

@@ -1,97 +1,113 @@
-"""Where each word was used in training, and how much that favours a candidate."""
+"""Where each word was used in training, and how much that favours a candidate: Naive Bayes without cells."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from geovw.evidence.base import Pool
-from geovw.evidence.sites import Sites
+from geovw.evidence.neighbours.index import Index
 from geovw.features.vectors import Vectors
-from geovw.runtime.compiled import kernel
+from geovw.runtime.compiled import kernel, subroutine
 
-VALUE_UNIT = 2**-16
-# How many of a word's documents stand for where it is used.
-_WITNESSES = 24
-_LEAST_LIFT = -12
-
-
-class Index(NamedTuple):
-    """For each feature: the training points that have it, ascending, with its weight in each."""
-
-    start: np.ndarray
-    point: np.ndarray
-    value: np.ndarray
-    """In `VALUE_UNIT`s."""
-    density: np.ndarray
-    """`(3, nodes)`: the share of all training points that lie about each cell, at each scale of the word evidence."""
-    query_features: int
+N_REACHES = 3
+_ONE = np.float32(1)
+# A float's bits, read as a whole number, are nearly 2^23 (log2(x) + 127). A little less than 127 halves the error.
+_LOG_PER_BIT, _LOG_OFFSET = np.float32(np.log(2) * 2**-23), np.float32(np.log(2) * 126.957)
+_DENSITY_SAMPLE = 20_000
+# These keep one stray document in an empty land from seeming a great crowd.
+_IMAGINED_POINTS = 5
 
 
-def word_reach_km(scales_km: np.ndarray) -> np.ndarray:
-    return (4 * scales_km[1:4]).astype(np.float32)
+class WordConstants(NamedTuple):
+    reach_km: np.ndarray
+    """The three distances within which a word's use counts as at, near or around a candidate."""
+    n_sampled: int = 24
+    """How many of a word's documents stand for where it is used."""
+    chance_share: float = 0.25
+    """The share of those that a rare word's lift takes to be anywhere."""
+    independent_words: float = 4.0
+    """Words are far from independent, so in a text of more than this many their sum counts for less."""
+    least_lift: float = -12.0
 
 
 @kernel
 def closeness(squared_km: np.float32, inverse_squared_reach: np.float32) -> np.float32:
-    """Falls from 1 to 0 at the reach. It needs no division, as it runs for every word's document and candidate."""
-    left = max(np.float32(1) - squared_km * inverse_squared_reach, np.float32(0))
+    """(1 - (distance / reach)²)², or 0. It needs no division, as it runs for every word's document and candidate."""
+    left = max(_ONE - squared_km * inverse_squared_reach, np.float32(0))
     return left * left
 
 
-@kernel
-def word_lift(index: Index, vectors: Vectors, sites: Sites, pool: Pool, reach_km: np.ndarray, out: np.ndarray) -> None:
-    """Naive Bayes without cells: the sum over words of log(share of the word's points nearby / share of all points).
+@subroutine
+def _add_point(point: np.ndarray, xyz_km: np.ndarray, inverse: tuple, nearby: np.ndarray) -> None:
+    """Add a point's closeness to each of `(3, n)` positions to `(reaches, n)` sums."""
+    (x, y, z), (at, near, around) = (point[0], point[1], point[2]), (nearby[0], nearby[1], nearby[2])
+    for slot in range(len(at)):
+        squared = (xyz_km[0, slot] - x) ** 2 + (xyz_km[1, slot] - y) ** 2 + (xyz_km[2, slot] - z) ** 2
+        at[slot] += closeness(squared, inverse[0])
+        near[slot] += closeness(squared, inverse[1])
+        around[slot] += closeness(squared, inverse[2])
 
-    The first three columns of `out`, one a reach, add one to the points found and expected, so that a chance meeting
-    says little. The last three trust even a single point, and weigh each word by its rarity. All are relative to the
-    best candidate.
+
+@kernel
+def point_density(nodes_km: np.ndarray, points_km: np.ndarray, reach_km: np.ndarray) -> np.ndarray:
+    """`(reaches, nodes)`: the mean closeness of `(n, 3)` points to each of `(3, nodes)` positions."""
+    sample, inverse = points_km[:: int(np.ceil(len(points_km) / _DENSITY_SAMPLE))], _ONE / (reach_km * reach_km)
+    density = np.full((N_REACHES, nodes_km.shape[1]), _IMAGINED_POINTS, np.float32)
+    for point in sample:
+        _add_point(point, nodes_km, (inverse[0], inverse[1], inverse[2]), density)
+    return density / np.float32(len(sample))
+
+
+@kernel
+def word_lift(
+    index: Index, vectors: Vectors, points_km: np.ndarray, pool: Pool, node: np.ndarray, constants: WordConstants
+) -> tuple[np.ndarray, np.ndarray]:
+    """Two `(reaches, documents, slots)` sums over words of log(its points nearby / those that chance would put there).
+
+    The cautious sum adds one to both, so that a chance meeting says little. The trusting one believes even a single
+    point, and weighs each word by its rarity. Both are relative to the best candidate. `node` is each site's cell.
     """
-    n_documents, _, n_slots = pool.xyz_km.shape
-    points, one = sites.xyz_km[sites.first_point : sites.first_place], np.float32(1)
-    lift, density = np.empty((6, n_slots), np.float32), np.empty((3, n_slots), np.float32)
-    nearby = np.empty((3, n_slots), np.float32)
-    at, near, around = nearby[0], nearby[1], nearby[2]
-    inverse_at, inverse_near, inverse_around = one / reach_km[0] ** 2, one / reach_km[1] ** 2, one / reach_km[2] ** 2
+    (n_documents, n_slots), inverse = pool.site.shape, _ONE / (constants.reach_km * constants.reach_km)
+    cautious, trusting = np.zeros((2, N_REACHES, n_documents, n_slots), np.float32)
+    density, nearby = np.empty((N_REACHES, n_slots), np.float32), np.empty((N_REACHES, n_slots), np.float32)
     for document in range(n_documents):
-        xs, ys, zs = pool.xyz_km[document, 0], pool.xyz_km[document, 1], pool.xyz_km[document, 2]
-        for scale in range(3):
+        for reach in range(N_REACHES):
             for slot in range(n_slots):
-                density[scale, slot] = index.density[scale, sites.node[pool.site[document, slot]]]
-        lift[:] = 0
-        for entry in range(vectors.start[document], vectors.start[document + 1]):
+                density[reach, slot] = index.density[reach, node[pool.site[document, slot]]]
+        entries, xyz_km = range(vectors.start[document], vectors.start[document + 1]), pool.xyz_km[document]
+        for entry in entries:
             first, last = index.start[vectors.feature[entry]], index.start[vectors.feature[entry] + 1]
-            nearby[:] = 0
-            # Points are in the order of their leaves, so every n-th is a sample spread fairly over the map.
-            n = min(last - first, _WITNESSES)
-            for witness in range(n):
-                point = index.point[first + (2 * witness + 1) * (last - first) // (2 * n)]
-                x, y, z = points[point, 0], points[point, 1], points[point, 2]
+            n, nearby[:] = min(last - first, constants.n_sampled), 0
+            # Points are in the order of their leaves, so an even sample of them is spread fairly over the map.
+            for draw in range(n):
+                point = points_km[index.point[first + (2 * draw + 1) * (last - first) // (2 * n)]]
+                _add_point(point, xyz_km, (inverse[0], inverse[1], inverse[2]), nearby)
+            pseudo, value, count = np.float32(1 + n * constants.chance_share), vectors.value[entry], np.float32(n)
+            per_point = _ONE / (count + pseudo)
+            for reach in range(N_REACHES):
+                found, share = nearby[reach], density[reach]
+                its_cautious, its_trusting = cautious[reach, document], trusting[reach, document]
                 for slot in range(n_slots):
-                    squared = (xs[slot] - x) ** 2 + (ys[slot] - y) ** 2 + (zs[slot] - z) ** 2
-                    at[slot] += closeness(squared, inverse_at)
-                    near[slot] += closeness(squared, inverse_near)
-                    around[slot] += closeness(squared, inverse_around)
-            pseudo, value, count = np.float32(1 + n / 4), vectors.value[entry], np.float32(n)
-            inverse = one / (count + pseudo)
-            for scale in range(3):
-                cautious, trusting, found, share = lift[scale], lift[3 + scale], nearby[scale], density[scale]
-                for slot in range(n_slots):
-                    cautious[slot] += _rough_log((found[slot] + one) / (count * share[slot] + one))
-                    trusting[slot] += value * _rough_log((pseudo + found[slot] / share[slot]) * inverse)
-        # Words are far from independent, so the plain sum counts for less in a longer text.
-        softening = 1 / np.sqrt(1 + (vectors.start[document + 1] - vectors.start[document]) / 4)
-        for column in range(6):
-            greatest = -np.inf
-            for slot in range(n_slots):
-                if pool.site[document, slot] >= 0:
-                    greatest = max(greatest, lift[column, slot])
-            for slot in range(n_slots):
-                behind = (lift[column, slot] - greatest) * (softening if column < 3 else 1)
-                out[column, document, slot] = min(max(behind, _LEAST_LIFT), 0)
+                    its_cautious[slot] += _rough_log((found[slot] + _ONE) / (count * share[slot] + _ONE))
+                    its_trusting[slot] += value * _rough_log((pseudo + found[slot] / share[slot]) * per_point)
+        softening = 1 / np.sqrt(1 + len(entries) / constants.independent_words)
+        for reach in range(N_REACHES):
+            _subtract_best(cautious[reach, document], pool.site[document], softening, constants.least_lift)
+            _subtract_best(trusting[reach, document], pool.site[document], 1.0, constants.least_lift)
+    return cautious, trusting
+
+
+@subroutine
+def _subtract_best(lift: np.ndarray, site: np.ndarray, factor: float, least: float) -> None:
+    greatest = -np.inf
+    for slot in range(len(lift)):
+        if site[slot] >= 0:
+            greatest = max(greatest, lift[slot])
+    for slot in range(len(lift)):
+        lift[slot] = min(max((lift[slot] - greatest) * factor, least), 0)
 
 
 @kernel
 def _rough_log(value: np.float32) -> np.float32:
     """The logarithm within 0.05, read off the bits, so that a loop can take many at once."""
-    bits = np.float32(np.float32(value).view(np.int32))
-    return (bits * np.float32(2**-23) - np.float32(126.957)) * np.float32(np.log(2))
+    return np.float32(np.float32(value).view(np.int32)) * _LOG_PER_BIT - _LOG_OFFSET

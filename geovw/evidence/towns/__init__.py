@@ -1,0 +1,1 @@
+"""Evidence from the towns that a text names."""
