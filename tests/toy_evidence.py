@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.evidence.base import Evidence, Proposal, numbered
+from geovw.evidence.base import Evidence, Proposal
 from geovw.evidence.sites import OwnSites
 from geovw.geo.sphere import centre
+from geovw.runtime.compiled import numbered
 from geovw.runtime.store import load, save
 
 

@@ -1,7 +1,6 @@
 """What a kind of evidence is: it learns from the corpus, proposes a few sites, and describes everybody's in numbers."""
 
 from abc import ABC, abstractmethod
-from collections import namedtuple
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
@@ -115,16 +114,6 @@ class Evidence(ABC):
 def kinds_in(evidence: Iterable[str]) -> dict[str, type[Evidence]]:
     """The cells, and then the kinds that the setting `evidence` names, in the registry's order."""
     return {name: resolve_name(path) for name, path in EVIDENCE.items() if name in {"cells", *evidence}}
-
-
-def numbered(columns: Iterable[str]) -> Any:
-    """Each column's number by its name, in a form that kernels can read too.
-
-    >>> numbered({"log_p": 0.7, "log_width": 0.0}).log_width
-    1
-    """
-    names = list(columns)
-    return namedtuple("Columns", names)(*range(len(names)))
 
 
 def spell_span(tokens: Tokens, first: int, stop: int) -> str:

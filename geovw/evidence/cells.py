@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.decode.rankers import open_ranker
-from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, numbered, support
+from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, support
 from geovw.evidence.sites import NEAR, ON, WIDE, OwnSites
-from geovw.runtime.compiled import kernel
+from geovw.runtime.compiled import kernel, numbered
 from geovw.runtime.store import load, save
 
 _ALWAYS = {"log_p": 0.7, "log_documents": 0.0, "log_width": 0.0, "best_log_p": 0.0}

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, numbered, support
+from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, support
 from geovw.evidence.sites import AROUND, AT, WIDE, OwnSites
 from geovw.features.extract import USER, Recipe, extract, kinds_of
 from geovw.features.keys import Keys, find_all, index_keys
 from geovw.features.tokens import Tokens, tokenise
 from geovw.geo.sphere import nearest
+from geovw.runtime.compiled import numbered
 from geovw.runtime.store import load, save
 
 if TYPE_CHECKING:

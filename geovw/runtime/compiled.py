@@ -1,6 +1,7 @@
 """Compiling loops with numba, and the few small loops that many kernels share."""
 
-from collections.abc import Callable
+from collections import namedtuple
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,16 @@ def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     In an inner loop that counting costs more than the work.
     """
     return kernel(function, _nrt=False)
+
+
+def numbered(columns: Iterable[str]) -> Any:
+    """Each column's number by its name, in a form that kernels can read too.
+
+    >>> numbered({"log_p": 0.7, "log_width": 0.0}).log_width
+    1
+    """
+    names = list(columns)
+    return namedtuple("Columns", names)(*range(len(names)))
 
 
 @kernel

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, numbered, support
+from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, support
 from geovw.evidence.neighbours.index import Index, build_index, most_similar
 from geovw.evidence.neighbours.words import WordConstants, point_density, word_lift
 from geovw.evidence.sites import MIDDLE_SCALES, ON, OwnSites, scales_km
 from geovw.features.vectors import Weighting, weigh
 from geovw.geo.sphere import EARTH_RADIUS_KM, to_vectors
-from geovw.runtime.compiled import kernel
+from geovw.runtime.compiled import kernel, numbered
 from geovw.runtime.store import load, save
 
 _COLUMNS = {

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.evidence.base import numbered
 from geovw.evidence.towns.names import Gazetteer, longest_name
 from geovw.features.extract import OTHER_WORD, PAIR, WORD, feature_key
 from geovw.features.keys import Keys, find
 from geovw.features.tokens import AFTER_STOP, ALL_CAPITALS, CAPITALISED, HASHTAG, PLAIN, UNSPACED, Tokens
-from geovw.runtime.compiled import best, chain, kernel, subroutine
+from geovw.runtime.compiled import best, chain, kernel, numbered, subroutine
 
 NAME_COLUMNS = {
     **{"log_position": -0.6, "opens_field": 0.5, "log_times": 1.0, "capitalised": 1.5, "all_capitals": -0.5},

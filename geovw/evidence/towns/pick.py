@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, numbered, spell_span, support
+from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, spell_span, support
 from geovw.evidence.sites import AROUND, MIDDLE_SCALES, ON, OwnSites, Sites
 from geovw.evidence.towns.mentions import NAME, NAME_COLUMNS, Mentions, WordStatistics, dot, find_mentions
 from geovw.evidence.towns.names import Gazetteer, load_gazetteer
-from geovw.runtime.compiled import best, kernel, squared_km
+from geovw.runtime.compiled import best, kernel, numbered, squared_km
 from geovw.runtime.store import load, save
 
 _TOWN_COLUMNS = {"main_name": 1.0, "log_population": 0.2, "log_population_share": 0.2, "log_remoteness": 0.0}
