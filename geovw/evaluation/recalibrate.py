@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from geovw.blend.tuning import MAX_DOCUMENTS
 from geovw.corpus.checks import degrees_of
 from geovw.corpus.dataframe import write_frame
 from geovw.corpus.hashing import hash_strings
@@ -16,13 +17,9 @@ from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError
 from geovw.evaluation.evaluate import beside_gold, score
 from geovw.evaluation.labelled import Labelled
-from geovw.features.tokens import tokenise
-from geovw.model.locator import batch_slices, joined
-from geovw.model.model import Model, answer_columns, load
-from geovw.model.tuning import MAX_DOCUMENTS, fit_combiner
+from geovw.model.model import Model, load
 from geovw.runtime.files import atomic_write
 from geovw.runtime.store import check_replaceable, publish
-from geovw.runtime.threads import available_cores
 from geovw.settings import validated
 
 if TYPE_CHECKING:
@@ -53,12 +50,9 @@ def recalibrate(model: Model, labelled: Labelled, output: Path) -> Model:
     rows = _sample(labelled)
     if len(rows) < MIN_DOCUMENTS:
         raise GeovwError(f"{labelled.name}: {len(rows)} documents are too few. Give {MIN_DOCUMENTS}, or better 300.")
-    locator, gold = model.locator, degrees_of(rows)
-    tokens = tokenise(model.columns_of(rows), locator.alphabet)
-    examined = joined([locator.examine(tokens.take(chunk), locator.everywhere) for chunk in batch_slices(len(rows))])
     owner = hash_strings(rows["user" if rows["user"].null_count == 0 else "text"])
-    combiner, answers = fit_combiner(locator, examined, gold, owner, model.combiner.blend, available_cores())
-    predictions = beside_gold(answer_columns(locator, answers, 0, cities=False), rows, model.manifest["centre"])
+    combiner, answers = model.refit(model.columns_of(rows), degrees_of(rows), owner)
+    predictions = beside_gold(answers, rows, model.manifest["centre"])
     scores = score(predictions, labelled.tally.n_dropped)
     manifest = model.manifest | {"metrics": {"dev": scores, "test": None}, "calibrated_from": model.id}
     output.parent.mkdir(parents=True, exist_ok=True)
