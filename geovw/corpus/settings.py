@@ -1,9 +1,9 @@
 """How a corpus is read, prepared and split. The Snakefile imports this, so it must stay light."""
 
 import codecs
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 
 def setting(default: Any, description: str, **limits: Any) -> Any:
@@ -23,9 +23,21 @@ class CorpusSettings(BaseModel):
     text_column: str | None = setting(None, "The column of text. Default: `text`, `content`, `body`, ...")
     lat_column: str | None = setting(None, "The column of latitudes. Default: `lat` or `latitude`.")
     lon_column: str | None = setting(None, "The column of longitudes. Default: `lon`, `lng`, `long` or `longitude`.")
+    point_column: str | None = setting(
+        None, "The one column that holds whole points, as `POINT (11.5 48.1)` or `48.1, 11.5`. Default: the one that does."
+    )
+    point_order: Literal["lat,lon", "lon,lat"] | None = setting(
+        None, "Which comes first in a point written as two numbers. Default: the order that puts the points near towns."
+    )
+    uncertainty_column: str | None = setting(
+        None, "The column that says how far off each point may be, in metres. Default: `coordinateUncertaintyInMeters`."
+    )
     id_column: str | None = setting(None, "The column of ids. Default: `id`, `doc_id`, `tweet_id`, ...")
     user_column: str | None = setting(
-        None, "The column of authors, who are kept within one split. Default: `user`, `user_id`, ..."
+        None, "The column of authors, who are protected and kept within one split, or `none`. Default: the one that looks so."
+    )
+    personal: bool | None = setting(
+        None, "Protect the people who wrote the texts. Default: if the corpus has authors, or its texts are posts."
     )
     split_column: str | None = setting(None, "The column that says `train`, `dev` or `test`. Default: `split`.")
     date_column: str | None = setting(None, "The column of dates. Default: `date`, `created_at`, ...")
@@ -38,6 +50,8 @@ class CorpusSettings(BaseModel):
         "hash", "How missing splits are derived: by a stable `hash`, or the newest rows by `date`."
     )
     holdout_max: int = setting(10_000, "The most documents in a derived dev or test split.", ge=1)
+    folds: int | None = setting(None, "Ignore given splits, and divide the corpus into this many folds.", ge=2)
+    fold: int = setting(0, "The one of the `folds`, counted from 0, that is the test split.", ge=0)
 
     labels: tuple[str, ...] = setting(
         (), "WNUT 2016 label files, joined to the documents by id. Unlabelled documents are set aside."
@@ -67,6 +81,9 @@ class CorpusSettings(BaseModel):
     )
     word_filter: bool = setting(False, "Keep only alphabetic words of three or more letters, as in TwWorld.")
     empty_filter: bool = setting(False, "Set aside blank texts. The Flickr formats always do.")
+    copy_filter: bool = setting(True, "Count the copies of a text as one document, and keep them within one split.")
+    pile_filter: bool = setting(True, "Set aside piles of unrelated texts on one point, such as a country's middle.")
+    max_uncertainty_km: float = setting(25, "Set aside rows whose stated uncertainty is greater.", gt=0)
     bulk_filter: bool | None = setting(
         None, "Keep one of a user's documents that have the same words. Default: only for Flickr formats."
     )
@@ -80,6 +97,12 @@ class CorpusSettings(BaseModel):
     @classmethod
     def _split_on_commas(cls, value: object) -> object:
         return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _check_fold(self) -> Self:
+        if self.fold >= (self.folds or 1):
+            raise ValueError("`fold` counts from 0, and must be less than `folds`")
+        return self
 
     @field_validator("encoding")
     @classmethod
