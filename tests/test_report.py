@@ -14,7 +14,6 @@ from geovw.pipeline.study import Study
 from geovw.report.__main__ import write_report
 from geovw.report.basemap import View
 from geovw.report.internals import grid_of
-from geovw.report.ranks import ranked_levels
 from geovw.report.table import Cell, Table
 from tests.world import REPOSITORY, TOWNS, documents, geovw, run_here, write_study
 
@@ -208,7 +207,7 @@ def test_the_best_cell_of_the_last_level_is_the_model_s_answer(study):
     for folder in (FLAT, DEEP):
         model = load(study.folder / folder / "model")
         grid, texts = grid_of(model), study.rows["text"][720:750].tolist()
-        best = [ranked_levels(model, grid, [text])[-1][0] for text in texts]
+        best = [model.ranked_levels([text])[-1][0] for text in texts]
         assert grid.degrees[best].tolist() == model.predict(texts)[["lat", "lon"]].to_numpy().tolist()
 
 

@@ -21,7 +21,6 @@ from geovw.report.drawing import WIDTH_INCHES, as_bytes, picture, styled
 from geovw.report.geojson import as_geojson, corners
 from geovw.report.internals import Grid, grid_of
 from geovw.report.page import Chapter, render
-from geovw.report.ranks import ranked_levels
 
 _COLOURS = ListedColormap(colormaps["YlOrRd_r"](np.linspace(0.08, 1, 256)))
 _SHAPE, _N_NUMBERED, _N_NEARBY_CELLS, _OUTLINE = 1.6, 5, 40, "#0050a0"
@@ -36,7 +35,7 @@ _MARKS: dict[str, dict[str, Any]] = {
 def cells_file(model: Model, document: Sequence[str], file_format: str) -> bytes:
     """A picture or page of a document's ranks, or the grid as GeoJSON, for which `document` may be empty."""
     if file_format == "geojson":
-        return as_geojson(grid := grid_of(model), ranked_levels(model, grid, document) if document else [])
+        return as_geojson(grid_of(model), model.ranked_levels(document) if document else [])
     with styled():
         figure = cell_map(model, document)
         if file_format != "html":
@@ -60,7 +59,7 @@ def explanation(model: Model) -> str:
 def cell_map(model: Model, document: Sequence[str], truth: np.ndarray | None = None) -> Figure:
     """`document` is a text and the model's fields. `truth` is its latitude and longitude."""
     grid, answers = grid_of(model), model.answer([[value] for value in document])[0]
-    levels = list(enumerate(ranked_levels(model, grid, document), 1))
+    levels = list(enumerate(model.ranked_levels(document), 1))
     # Once the winning leaf has been reached, deeper levels only rank losers.
     levels = levels[: grid.tree.level[levels[-1][1][0]]]
     views = [View.around(_surroundings(grid, cells[0], level), _SHAPE) for level, cells in levels]

@@ -1,6 +1,5 @@
 """Looking inside models and their work folders. No other part of the report knows how those are laid out."""
 
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,14 +33,6 @@ class Grid(NamedTuple):
 def grid_of(model: Model) -> Grid:
     tree, boxes = model.locator.tree, load(model.arrays, "boxes", Boxes).degrees
     return Grid(tree, model.locator.sites.degrees(slice(len(tree.parent))), None if np.isnan(boxes).any() else boxes)
-
-
-def cell_scorer(model: Model, document: Sequence[str]) -> Callable[[np.ndarray], np.ndarray]:
-    """For a text and its fields: a function from nodes to scores, of which the highest is the most probable."""
-    locator = model.locator
-    tokens = tokenise([[value] for value in document], locator.alphabet)
-    reading = locator.ranker.read(locator.vocabulary.bags(tokens))
-    return lambda nodes: locator.ranker.scores(reading, nodes.astype(np.int32)[None])[0]  # type: ignore[arg-type]
 
 
 def knows_mentions(job: Job) -> bool:

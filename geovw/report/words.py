@@ -6,7 +6,6 @@ import numpy as np
 
 from geovw.geo.sphere import distance_km, nearest
 from geovw.geo.towns import load_towns, town_degrees
-from geovw.pipeline.assemble import geonames_file
 from geovw.report import internals
 from geovw.report.runs import Run
 from geovw.report.table import Cell, Table
@@ -40,7 +39,7 @@ def weight_table(run: Run) -> Table | None:
 def largest_cities(run: Run, cells: np.ndarray) -> list[str]:
     """A city counts only if documents lie near it, since an outer k-d cell can reach far beyond the corpus."""
     grid, (_, layout), documents = internals.grid_of(run.model), run.job.grid, run.job.training_degrees()
-    towns = load_towns(geonames_file(run.job))
+    towns = load_towns(run.settings.geonames_file)
     large = town_degrees(towns[:_LARGEST_TOWNS])
     neighbour = nearest(large, documents)
     is_near = distance_km(large, documents[neighbour]) <= _TOWN_REACH_KM
