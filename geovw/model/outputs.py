@@ -107,7 +107,10 @@ WRITERS: dict[str, Writer] = {
 }
 
 
-def writer_for(path: Path) -> Writer:
+def writer_for(path: Path | None) -> Writer:
+    """Standard output, which has no name, gets CSV."""
+    if path is None:
+        return write_csv
     if path.suffix.lower() not in WRITERS:
         raise GeovwError(f"{path}: the name of the output must end in one of {', '.join(WRITERS)}.")
     return WRITERS[path.suffix.lower()]
