@@ -1,8 +1,4 @@
-"""Any file as a stream of checked documents.
-
-Nothing here imports pandas, but pyarrow does so on first converting a Python value if it can. A command that has no
-use for pandas saves that time by calling `no_pandas.do_without_pandas()` beforehand.
-"""
+"""Any file as a stream of checked documents."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

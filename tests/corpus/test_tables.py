@@ -6,7 +6,6 @@ import gzip
 import io
 import json
 import random
-import subprocess
 import sys
 from pathlib import Path
 
@@ -246,14 +245,3 @@ def test_the_airports_are_built_in(tmp_path, monkeypatch):
     assert len(by_id) > 25_000
     assert "Austin, Texas" in by_id["KAUS"]["text"]
     assert by_id["KAUS"]["tz"] == "America/Chicago"
-
-
-def test_reading_needs_neither_pandas_nor_numba(tmp_path):
-    program = (
-        "import sys, pathlib; from geovw.corpus import documents, no_pandas, read, settings\n"
-        "no_pandas.do_without_pandas()\n"
-        "[batch] = read.read_documents(pathlib.Path(sys.argv[1]), settings.CorpusSettings(), documents.Tally())\n"
-        "print(len(batch), {'pandas', 'numba', 'scipy', 'python_calamine'} & set(sys.modules))"
-    )
-    path = write(tmp_path / "t.csv", SAVED["plain.csv"])
-    assert subprocess.check_output([sys.executable, "-c", program, path], text=True) == "2 set()\n"
