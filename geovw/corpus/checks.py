@@ -65,19 +65,26 @@ def drop_unusable(batch: pa.Table, where: Callable[[int], str], tally: Tally, *,
     lat, lon = np.abs(degrees_of(batch)).T
     pointless = np.isnan(lat) | np.isnan(lon)
     placeholder = lat + lon == 0
-    reasons = {
+    faults = {
         "coordinates that are not numbers": np.isinf(lat) | np.isinf(lon),
-        "missing coordinates": pointless & (not keep_pointless),
-        "coordinates of exactly 0, 0, which stand for none": placeholder & (not keep_pointless),
+        "half-missing coordinates": (np.isnan(lat) != np.isnan(lon)) & (not keep_pointless),
         LOOKS_SWAPPED: (lat > 90) & (lat <= 180) & (lon <= 90),
         "coordinates out of range": (lat > 90) | (lon > 180),
         "a split that is not train, dev or test": as_mask(batch["split"].is_valid())
         & as_mask(as_splits(batch["split"]).is_null()),
     }
-    kept = count_first_reasons(tally, reasons, lambda row: where(batch[LINE][row].as_py()), fault=True)
+
+    def line(row: int) -> str:
+        return where(batch[LINE][row].as_py())
+
+    kept = count_first_reasons(tally, faults, line, fault=True)
     if keep_pointless:
         for name in ("lat", "lon"):
             batch = replace(batch, name, pa.array(batch[name].to_numpy(), mask=pointless | placeholder))
+    else:
+        # Such rows are no fault: to place them is often why a model is trained.
+        unplaced = {"missing coordinates": pointless, "coordinates of exactly 0, 0, which stand for none": placeholder}
+        kept &= count_first_reasons(tally, {why: mask & kept for why, mask in unplaced.items()}, line, fault=False)
     return batch if kept.all() else batch.filter(kept)
 
 

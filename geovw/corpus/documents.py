@@ -35,6 +35,8 @@ class Tally(BaseModel):
     """The rows numbered so far, usable or not."""
     text_column: str | None = None
     """The table's own name for its text."""
+    people: str | None = None
+    """Whether a model of these documents protects people, in words."""
     set_aside: dict[str, SetAside] = {}
 
     def add(self, reason: str, where: str, *, count: int = 1, fault: bool = True) -> None:

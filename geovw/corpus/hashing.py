@@ -9,6 +9,8 @@ from geovw.corpus.values import Column
 
 def hash_strings(strings: Column) -> np.ndarray:
     """Null hashes as the empty string does."""
+    if strings.null_count == len(strings):
+        return np.full(len(strings), xxh3_64_intdigest(b""), np.uint64)
     encoded = strings.fill_null("").cast(pa.large_binary()).to_pylist()
     return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(encoded))
 
@@ -30,7 +32,21 @@ def occurrence(keys: np.ndarray) -> np.ndarray:
     >>> occurrence(np.array([7, 3, 7, 7])).tolist()
     [0, 0, 1, 2]
     """
-    order = np.argsort(keys, kind="stable")
-    ranks = np.empty(len(keys), np.int64)
-    ranks[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    ranks, repeated = np.zeros(len(keys), np.int64), np.flatnonzero(multiplicity(keys) > 1)
+    order = repeated[np.argsort(keys[repeated], kind="stable")]
+    ranks[order] = np.arange(len(order)) - np.searchsorted(keys[order], keys[order])
     return ranks
+
+
+def multiplicity(keys: np.ndarray) -> np.ndarray:
+    """How many keys equal each one.
+
+    >>> multiplicity(np.array([7, 3, 7, 7])).tolist()
+    [3, 1, 3, 3]
+    """
+    ascending = np.sort(keys)
+    # Sorting alone is several times as fast as finding the order, which is needless where nothing repeats.
+    if np.all(ascending[1:] != ascending[:-1]):
+        return np.ones(len(keys), np.int64)
+    _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return counts[which]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -80,6 +81,12 @@ def list_parts(folder: Path) -> list[Path]:
     return sorted(folder.glob("part-*.arrow"))
 
 
+def stored_column(part: pa.Table, name: str) -> pa.ChunkedArray:
+    """The text or a field, which is empty in a part that lacks it."""
+    found = name if name == "text" else find_column(name, field_names(part.column_names))
+    return part[found] if found else pa.chunked_array([pa.repeat("", len(part))])
+
+
 def read_tally(folder: Path) -> Tally:
     return Tally.model_validate(read_json(folder / TALLY_FILE))
 
@@ -92,12 +99,23 @@ class Corpus:
         index = read_json(self.folder / INDEX_FILE)
         self.fields: list[str] = index["fields"]
         self._parts: list[dict] = index["parts"]
+        self.record: dict[str, Any] = index["record"]
+        """What a model keeps about its corpus, which holds no text or id."""
         self.n_parts = len(self._parts)
 
     @cached_property
     def rows(self) -> pa.Table:
-        """`id`, `lat`, `lon`, `split`, `user`, `date` and perhaps `city`, in corpus order."""
+        """`id`, `lat`, `lon`, `split`, `user`, `date`, `group`, `author` and perhaps `city`, in corpus order.
+
+        Rows of one `group` are one person's or copies of one text, and must stay together wherever rows are divided.
+        `author` numbers those who count for `min_users`, and is -1 for a copy of another's text.
+        """
         return map_table(self.folder / ROWS_FILE)
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether a model of it must protect people."""
+        return self.record["protection"] != "none"
 
     @cached_property
     def tally(self) -> Tally:
@@ -117,7 +135,6 @@ class Corpus:
         for name in columns:
             if name != "text" and not self.has_field(name):
                 raise missing_field("the corpus", name, self.fields or ["text"])
-            found = name if name == "text" else find_column(name, field_names(stored.column_names))
-            chosen[name] = stored[found] if found else pa.repeat("", len(stored))
+            chosen[name] = stored_column(stored, name)
         offsets = np.load(self.folder / OFFSETS_FILE, mmap_mode="r")[self.part_rows(part)]
         return pa.table(chosen) if len(offsets) == len(stored) else pa.table(chosen).take(np.array(offsets))

@@ -3,27 +3,33 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus import filters, parts, splits, steps
-from geovw.corpus.checks import check_not_swapped, check_on_land, check_tally, count_aside, degrees_of, with_reasons
+from geovw.corpus import filters, parts, steps
+from geovw.corpus.checks import check_not_swapped, check_on_land, check_tally, degrees_of, with_reasons
 from geovw.corpus.columns import CITY, INTERNAL, field_names, name_key
-from geovw.corpus.documents import SPLITS, Tally
+from geovw.corpus.division import Division
+from geovw.corpus.documents import Tally
+from geovw.corpus.formats import FORMATS
 from geovw.corpus.hashing import combine, hash_strings, occurrence
 from geovw.corpus.parts import Corpus
 from geovw.corpus.read import detect_format, read_documents
+from geovw.corpus.rows import CONTENT, OFFSET, OPENING, PART, ROW, UNCERTAINTY_KM, Rows
 from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.sketches import opening_keys
+from geovw.corpus.splits import Splitter
 from geovw.errors import GeovwError
 from geovw.runtime.files import read_json, write_json
 
-__all__ = ["Corpus", "prepare", "read_source"]
+__all__ = ["Corpus", "fingerprint", "prepare", "read_source"]
 
 SOURCES_FILE = "sources.json"
 ROW_COLUMNS = ["id", "lat", "lon", "split", "user", "date"]
-PART, CONTENT, UPLOAD = (INTERNAL + name for name in ("part", "content", "upload"))
+UPLOAD = f"{INTERNAL}upload"
 # Padded to the length of a 64-bit number, numeric ids sort by their value.
 ID_DIGITS = 20
 FLICKR_FORMATS = {"yfcc", "cophir"}
@@ -33,54 +39,71 @@ SWAPPABLE_FORMATS = {"csv", "excel", "jsonl", "parquet"}
 
 def read_source(paths: Sequence[Path], settings: CorpusSettings, out: Path, *, fields: Sequence[str] = ()) -> None:
     """Stream files into Arrow parts in the folder `out`, with the tally of what was set aside."""
-    total = Tally()
-    formats = {str(path): detect_format(path, settings) for path in paths}
+    total, sources = Tally(), []
 
     def documents() -> Iterator[pa.Table]:
         for path in paths:
-            tally = Tally()
-            yield from read_documents(path, settings, tally, fields=fields)
+            tally, sums = Tally(n_rows=total.n_rows), []
+            for batch in read_documents(path, settings, tally, fields=fields):
+                sums.append(_sum_of_hashes(batch))
+                if ROW not in batch.column_names:
+                    batch = batch.append_column(ROW, pa.arange(tally.n_rows, tally.n_rows + len(batch)))
+                    tally.n_rows += len(batch)
+                yield batch
             # One swapped file must not hide among many good ones.
             check_not_swapped(tally, str(path))
+            tally.n_rows -= total.n_rows
             total.merge(tally)
+            sources.append({"path": str(path), "format": detect_format(path, settings), "fingerprint": _in_hex(sums)})
 
     parts.write_parts(documents(), out)
     write_json(out / parts.TALLY_FILE, total.model_dump())
-    write_json(out / SOURCES_FILE, formats)
+    write_json(out / SOURCES_FILE, sources)
+
+
+def fingerprint(path: Path, settings: CorpusSettings) -> str:
+    """Tells a source by its points and the lengths of its texts, whatever its name, format and order of rows."""
+    return _in_hex(map(_sum_of_hashes, read_documents(path, settings, Tally())))
+
+
+def _sum_of_hashes(batch: pa.Table) -> int:
+    return int(combine(pc.binary_length(batch["text"]).to_numpy().astype(np.uint64), *degrees_of(batch).T).sum())
+
+
+def _in_hex(sums: Iterable[int]) -> str:
+    return f"{sum(sums) % 2**64:016x}"
 
 
 def prepare(read_folders: Sequence[Path], settings: CorpusSettings, out: Path, *, hold_out_test: bool) -> None:
     """Make the folder `out` a `Corpus`. It refers to `read_folders` by relative path, so they must stay beside it."""
-    tally, formats = Tally(), dict[str, str]()
+    tally, sources, first_rows = Tally(), [], dict[Path, int]()
     for folder in read_folders:
+        first_rows |= dict.fromkeys(parts.list_parts(folder), tally.n_rows)
         tally.merge(parts.read_tally(folder))
-        formats |= read_json(folder / SOURCES_FILE)
-    name = corpus_name(list(formats))
+        sources += read_json(folder / SOURCES_FILE)
+    name, formats = corpus_name([source["path"] for source in sources]), {source["format"] for source in sources}
     check_tally(tally, settings, name)
-    read_parts = [file for folder in read_folders for file in parts.list_parts(folder)]
-    if settings.bulk_filter is None:
-        settings = settings.model_copy(update={"bulk_filter": bool(FLICKR_FORMATS & set(formats.values()))})
-
-    summaries, fields, has_words = [], dict[str, str](), False
-    files, batches = steps.prepared_parts(read_parts, settings, out, tally)
-    for number, batch in enumerate(batches):
-        summaries.append(_summarise(batch, number, settings))
-        fields = {name_key(field): field for field in field_names(batch.column_names)} | fields
-        has_words = has_words or bool(fields) or not filters.is_blank(batch["text"]).all()
-    rows = pa.concat_tables(summaries) if summaries else None
-    if rows is None or not len(rows):
-        raise with_reasons(f"{name}: no document is left after the preparation.", tally)
-    if not has_words:
-        raise GeovwError(f"{name}: every text is empty. Name the right column with --set text_column=NAME.")
-    if may_be_swapped(formats.values(), settings):
-        check_on_land(degrees_of(rows), name)
-    if settings.bulk_filter:
-        rows = filters.drop(rows, _is_repeated_upload(rows), "a bulk upload: same user, same text", tally)
-    rows = _split(rows, settings, tally, name, hold_out_test=hold_out_test)
-    tally.read = len(rows)
+    bulk_filter = bool(FLICKR_FORMATS & formats) if settings.bulk_filter is None else settings.bulk_filter
+    files, batches = steps.prepared_parts(first_rows, settings, out, tally)
+    table, fields = _gather(batches, tally, name, bulk_filter=bulk_filter)
+    if may_be_swapped(formats, settings):
+        check_on_land(degrees_of(table), name)
+    if bulk_filter:
+        table = filters.drop(table, _is_repeated_upload(table), "a bulk upload: same user, same text", tally)
+    author_fields = fields if any(FORMATS[format_name].is_table for format_name in formats) else None
+    division = Division(Rows(table, files), Splitter(settings, name, hold_out_test), tally, author_fields)
+    table = division.divided()
+    tally.read = len(table)
+    record = {
+        "settings": _recorded(settings),
+        "hold_out_test": hold_out_test,
+        "sources": sorted(source["fingerprint"] for source in sources),
+        "text_column": tally.text_column,
+        "protection": division.protection,
+    }
     write_json(out / parts.TALLY_FILE, tally.model_dump())
-    _write_rows(rows, settings, out)
-    _write_index(rows, files, sorted(fields.values()), out)
+    _write_rows(table, settings, out)
+    write_json(out / parts.INDEX_FILE, {"fields": fields, "parts": _index(table, files, out), "record": record})
 
 
 def corpus_name(sources: Sequence[str]) -> str:
@@ -88,16 +111,32 @@ def corpus_name(sources: Sequence[str]) -> str:
 
 
 def may_be_swapped(formats: Iterable[str], settings: CorpusSettings) -> bool:
-    return set(formats) <= SWAPPABLE_FORMATS and not (settings.lat_column or settings.lon_column or settings.labels)
+    is_stated = settings.lat_column or settings.lon_column or settings.point_order or settings.labels
+    return set(formats) <= SWAPPABLE_FORMATS and not is_stated
 
 
-def _summarise(batch: pa.Table, part: int, settings: CorpusSettings) -> pa.Table:
+def _gather(batches: Iterable[pa.Table], tally: Tally, name: str, *, bulk_filter: bool) -> tuple[pa.Table, list[str]]:
+    """The table of `Rows`, and the names of the fields."""
+    summaries, fields, has_words = [], dict[str, str](), False
+    for number, batch in enumerate(batches):
+        summaries.append(_summarise(batch, number, bulk_filter=bulk_filter))
+        fields = {name_key(field): field for field in field_names(batch.column_names)} | fields
+        has_words = has_words or bool(fields) or not filters.is_blank(batch["text"]).all()
+    if not any(map(len, summaries)):
+        raise with_reasons(f"{name}: no document is left after the preparation.", tally)
+    if not has_words:
+        raise GeovwError(f"{name}: every text is empty. Name the right column with --set text_column=NAME.")
+    return pa.concat_tables(summaries, promote_options="default").combine_chunks(), sorted(fields.values())
+
+
+def _summarise(batch: pa.Table, part: int, *, bulk_filter: bool) -> pa.Table:
     """What is kept in memory of a part's documents: everything but their text and fields."""
-    lat, lon = degrees_of(batch).T
-    columns = {name: batch[name] for name in [*ROW_COLUMNS, CITY, steps.OFFSET] if name in batch.column_names}
+    kept = [*ROW_COLUMNS, ROW, OFFSET, CITY, UNCERTAINTY_KM]
+    columns = {name: batch[name] for name in kept if name in batch.column_names}
     columns[PART] = np.full(len(batch), part, np.int32)
-    columns[CONTENT] = combine(hash_strings(batch["text"]), hash_strings(batch["id"]), lat, lon)
-    if settings.bulk_filter:
+    columns[CONTENT] = combine(hash_strings(batch["text"]), hash_strings(batch["id"]), *degrees_of(batch).T)
+    columns[OPENING] = opening_keys(batch["text"])
+    if bulk_filter:
         columns[UPLOAD] = combine(hash_strings(batch["user"]), filters.hash_word_sets(batch["text"]))
     # A copy, so that the part's pages can leave memory with its map.
     return pa.table(columns).take(np.arange(len(batch)))
@@ -112,17 +151,17 @@ def _is_repeated_upload(rows: pa.Table) -> np.ndarray:
     return repeated & rows["user"].is_valid().to_numpy()
 
 
-def _split(rows: pa.Table, settings: CorpusSettings, tally: Tally, name: str, *, hold_out_test: bool) -> pa.Table:
-    codes = splits.assign_splits(rows, rows[CONTENT].to_numpy(), settings, name, hold_out_test=hold_out_test)
-    for code, reason in splits.REASONS.items():
-        count_aside(tally, reason, codes == code, lambda row: filters.row_name(rows, row), fault=False)
-    kept = codes < len(SPLITS)
-    return parts.replace(rows.filter(kept), "split", pa.array(SPLITS).take(codes[kept]))
+def _recorded(settings: CorpusSettings) -> dict[str, Any]:
+    """The settings that were changed. A file keeps only its name, as its folders may be named after its owner."""
+    changed = settings.model_dump(mode="json", exclude_defaults=True)
+    changed |= {key: Path(changed[key]).name for key in changed.keys() & {"geo_tags", "cities"}}
+    return changed | ({"labels": [Path(path).name for path in settings.labels]} if settings.labels else {})
 
 
 def _write_rows(rows: pa.Table, settings: CorpusSettings, out: Path) -> None:
-    numbers = pa.array(np.arange(len(rows))).cast(pa.string())
-    table = parts.replace(rows.select(ROW_COLUMNS), "id", pc.coalesce(rows["id"], numbers))
+    table = parts.replace(
+        rows.select([*ROW_COLUMNS, "group", "author"]), "id", pc.coalesce(rows["id"], rows[ROW].cast(pa.string()))
+    )
     given = [rows[CITY]] if CITY in rows.column_names else []
     if settings.cities:
         from geovw.geo.cities import load_cities, nearest_city
@@ -131,13 +170,13 @@ def _write_rows(rows: pa.Table, settings: CorpusSettings, out: Path) -> None:
     if given:
         table = table.append_column("city", pc.coalesce(*given))
     parts.write_table(out / parts.ROWS_FILE, table.combine_chunks())
+    np.save(out / parts.OFFSETS_FILE, rows[OFFSET].to_numpy())
 
 
-def _write_index(rows: pa.Table, files: Sequence[Path], fields: list[str], out: Path) -> None:
-    np.save(out / parts.OFFSETS_FILE, rows[steps.OFFSET].to_numpy())
+def _index(rows: pa.Table, files: Sequence[Path], out: Path) -> list[dict[str, Any]]:
     numbers, starts, counts = np.unique(rows[PART].to_numpy(), return_index=True, return_counts=True)
     index = []
     for number, start, count in zip(numbers.tolist(), starts.tolist(), counts.tolist(), strict=True):
         path = os.path.relpath(files[number].resolve(), out.resolve())
         index.append({"path": path, "start": start, "stop": start + count})
-    write_json(out / parts.INDEX_FILE, {"fields": fields, "parts": index})
+    return index

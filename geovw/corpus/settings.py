@@ -24,7 +24,8 @@ class CorpusSettings(BaseModel):
     lat_column: str | None = setting(None, "The column of latitudes. Default: `lat` or `latitude`.")
     lon_column: str | None = setting(None, "The column of longitudes. Default: `lon`, `lng`, `long` or `longitude`.")
     point_column: str | None = setting(
-        None, "The one column that holds whole points, as `POINT (11.5 48.1)` or `48.1, 11.5`. Default: the one that does."
+        None,
+        "The column of whole points, as `POINT (11.5 48.1)` or `48.1, 11.5`. Default: the one that has them.",
     )
     point_order: Literal["lat,lon", "lon,lat"] | None = setting(
         None, "Which comes first in a point written as two numbers. Default: the order that puts the points near towns."
@@ -34,7 +35,8 @@ class CorpusSettings(BaseModel):
     )
     id_column: str | None = setting(None, "The column of ids. Default: `id`, `doc_id`, `tweet_id`, ...")
     user_column: str | None = setting(
-        None, "The column of authors, who are protected and kept within one split, or `none`. Default: the one that looks so."
+        None,
+        "The column of authors, who are protected and kept within one split, or `none`. Default: the one that looks so.",
     )
     personal: bool | None = setting(
         None, "Protect the people who wrote the texts. Default: if the corpus has authors, or its texts are posts."

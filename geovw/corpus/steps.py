@@ -1,34 +1,35 @@
 """The order of the preparation: labels, filters on posts, users, then words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from geovw.corpus import filters, parts, users
 from geovw.corpus.checks import NOT_GEOTAGGED, as_mask
-from geovw.corpus.columns import INTERNAL
 from geovw.corpus.documents import Tally
 from geovw.corpus.labels import Labels
 from geovw.corpus.read import read_documents
+from geovw.corpus.rows import OFFSET, ROW
 from geovw.corpus.settings import CorpusSettings
-
-OFFSET = f"{INTERNAL}offset"
 
 
 def prepared_parts(
-    files: Sequence[Path], settings: CorpusSettings, out: Path, tally: Tally
+    first_rows: Mapping[Path, int], settings: CorpusSettings, out: Path, tally: Tally
 ) -> tuple[Sequence[Path], Iterator[pa.Table]]:
     """The files that hold the prepared documents, and for each a table of those documents with their `OFFSET` in it.
 
+    `first_rows` has the parts that were read, each with the number of rows that other jobs read before its own job's.
     The text is written again, to `out`, only if the preparation changes it or its order.
     """
+    posts = (_numbered_from(parts.map_table(file), first) for file, first in first_rows.items())
     if settings.groups_posts or settings.word_filter:
-        files = parts.write_parts(_prepared(map(parts.map_table, files), settings, out, tally), out)
-        return files, map(_with_offsets, files)
-    return files, _prepared(map(_with_offsets, files), settings, out, tally)
+        files = parts.write_parts(_prepared(posts, settings, out, tally), out)
+        return files, (_with_offsets(parts.map_table(file)) for file in files)
+    return list(first_rows), _prepared(map(_with_offsets, posts), settings, out, tally)
 
 
 def read_prepared(
@@ -55,8 +56,11 @@ def read_users(path: Path, settings: CorpusSettings, *, fields: Sequence[str] = 
             yield from parts.regroup([users.Posts(partition).joined()])
 
 
-def _with_offsets(file: Path) -> pa.Table:
-    table = parts.map_table(file)
+def _numbered_from(table: pa.Table, first: int) -> pa.Table:
+    return parts.replace(table, ROW, pc.add(table[ROW], first))
+
+
+def _with_offsets(table: pa.Table) -> pa.Table:
     return table.append_column(OFFSET, pa.array(np.arange(len(table), dtype=np.int32)))
 
 

@@ -18,7 +18,7 @@ def test_bad_rows_are_counted_by_reason_with_their_line(tmp_path):
     path = write_csv(tmp_path / "t.csv", rows)
     corpus = build(path)
     assert {reason: entry.examples for reason, entry in corpus.tally.set_aside.items()} == {
-        "missing coordinates": [f"{path}, line 2", f"{path}, line 3"],
+        "half-missing coordinates": [f"{path}, line 2", f"{path}, line 3"],
         "coordinates that are not numbers": [f"{path}, line 4"],
         "coordinates out of range": [f"{path}, line 5"],
         "coordinates of exactly 0, 0, which stand for none": [f"{path}, line 6"],
@@ -31,7 +31,7 @@ def test_many_bad_rows_stop_the_run_unless_allowed(tmp_path):
     path = write_csv(tmp_path / "t.csv", posts(100, lat=lambda i: "" if i < 30 else 30))
     with pytest.raises(GeovwError, match=r"(?s)30 of 100 rows are unusable.*max_bad_share.*missing coordinates"):
         build(path)
-    assert counts(build(path, max_bad_share=1).tally) == {"missing coordinates": 30}
+    assert counts(build(path, max_bad_share=1).tally) == {"half-missing coordinates": 30}
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_inspect_shows_columns_faults_and_places(tmp_path):
         "lat = 'lat'",
         "mood",
         "[/b]",
-        "4: missing coordinates",
+        "4: half-missing coordinates",
         "United States 100.0%",
         "Austin",
     ]:

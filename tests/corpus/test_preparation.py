@@ -122,7 +122,7 @@ def test_a_bulk_upload_is_reduced_to_its_lowest_id(tmp_path):
         (2, None, "x"),
     ]
     rows = [{"id": number, "user": user, "text": text, "lat": 1, "lon": 2} for number, user, text in uploads]
-    corpus = build(write_jsonl(tmp_path / "t.jsonl", rows), bulk_filter=True)
+    corpus = build(write_jsonl(tmp_path / "t.jsonl", rows), bulk_filter=True, copy_filter=False)
     assert corpus.rows["id"].to_pylist() == ["9", "11", "12", "1", "2"]
 
 
@@ -145,7 +145,7 @@ def test_the_two_levels_share_training_users_and_hold_out_different_ones(tmp_pat
     path = write_jsonl(tmp_path / "t.json", tweets)
     training, held_out = [], []
     for level in ("user", "tweet"):
-        rows = documents(build(path, level=level, user_point="city", cities=table))
+        rows = documents(build(path, level=level, user_point="city", cities=table, copy_filter=False))
         assert len(rows) == len(set(pick(rows, "user"))) == 40
         assert set(pick(rows, "city")) == {"austin-tx453-us"}
         assert {(row["text"].count("tweet"), row["lon"]) for row in rows} == {
