@@ -97,20 +97,31 @@ def check_not_swapped(tally: Tally, name: str) -> None:
         )
 
 
+def shares_near_towns(degrees: np.ndarray) -> tuple[float, float]:
+    """The share of the points that are near a town: as they are given, and with their coordinates exchanged."""
+    from geovw.geo import sphere, towns
+
+    sample = _land_sample(degrees)
+    places = towns.town_degrees(towns.load_towns())
+    both = np.concatenate([sample, sample[:, ::-1]])
+    near = sphere.distance_km(both, places[sphere.nearest(both, places)]) <= NEAR_TOWN_KM
+    as_given, exchanged = near.reshape(2, -1).mean(axis=1)
+    return as_given, exchanged
+
+
+def _land_sample(degrees: np.ndarray) -> np.ndarray:
+    return np.unique(degrees[:: max(1, len(degrees) // LAND_SAMPLE_POINTS)], axis=0)
+
+
 def check_on_land(degrees: np.ndarray, name: str) -> None:
     """Stop if the points lie far from any town, but beside towns when their coordinates are exchanged.
 
     A swap within 90 degrees of Greenwich, as for Europe, Africa or New York, leaves every coordinate in range.
     """
-    from geovw.geo import sphere, towns
-
-    sample = np.unique(degrees[:: max(1, len(degrees) // LAND_SAMPLE_POINTS)], axis=0)
+    sample = _land_sample(degrees)
     if len(sample) < LAND_MIN_POINTS or np.abs(sample).max() > 90:
         return
-    places = towns.town_degrees(towns.load_towns())
-    both = np.concatenate([sample, sample[:, ::-1]])
-    near = sphere.distance_km(both, places[sphere.nearest(both, places)]) <= NEAR_TOWN_KM
-    as_given, exchanged = near.reshape(2, -1).mean(axis=1)
+    as_given, exchanged = shares_near_towns(degrees)
     if exchanged >= SETTLED_SHARE and as_given <= UNSETTLED_SHARE:
         raise GeovwError(
             f"{name}: latitude and longitude seem to be swapped: {as_given:.0%} of the points are near a town, but "
