@@ -21,9 +21,6 @@ def cells(
     ] = None,
 ) -> None:
     """Map how a model ranks its cells for a text, level by level, or export its grid."""
-    from geovw.corpus.no_pandas import do_without_pandas
-
-    do_without_pandas()
     from geovw.model.model import load
     from geovw.report.cell_map import cells_file
     from geovw.runtime.files import atomic_write

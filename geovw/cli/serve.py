@@ -23,9 +23,7 @@ def serve(
     """Answer in a browser, on a map, and through a JSON API."""
     if missing := [name for name in _EXTRA if not find_spec(name)]:
         raise GeovwError(f"The server needs {missing[0]}. In geovw's checkout, run: pip install '.[serve]'")
-    from geovw.corpus.no_pandas import do_without_pandas
 
-    do_without_pandas()
     from geovw.model.model import load
     from geovw.web.server import run_server
 
