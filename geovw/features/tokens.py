@@ -31,6 +31,25 @@ from geovw.runtime.compiled import kernel, mix, subroutine
 CAPITALISED, ALL_CAPITALS, AFTER_STOP, UNSPACED, HASHTAG, MENTION, PLAIN, RARE = (1 << bit for bit in range(8))
 MAX_WORD_LETTERS = 64
 
+# What can stand between two tokens. A token's `gap` has a bit for each that stands before it.
+GAP_NAMES = ("space", "comma", "period", "dash", "apostrophe", "bracket", "break", "other")
+GAP_SPACE, GAP_COMMA, GAP_PERIOD, GAP_DASH, GAP_APOSTROPHE, GAP_BRACKET, GAP_BREAK, GAP_OTHER = (
+    1 << bit for bit in range(len(GAP_NAMES))
+)
+_GAP_CHARACTERS = {
+    GAP_SPACE: " _&\t\u00a0\u2009\u200b\u202f\u3000",
+    GAP_COMMA: ",،、，",
+    GAP_PERIOD: ".",
+    GAP_DASH: "-‐‑–—―",
+    GAP_APOSTROPHE: "'’‘ʻʼ`",
+    GAP_BRACKET: "()[]（）",
+    GAP_BREAK: "\n\r!?…。！？؟।",
+}
+# By code point. The last entry stands for all later ones.
+_GAP_OF = np.full(0x10000, GAP_OTHER, np.uint8)
+for _bit, _characters in _GAP_CHARACTERS.items():
+    _GAP_OF[list(map(ord, _characters))] = _bit
+
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _AT, _HASH, _COLON, _SLASH, _UNDERSCORE, _BLANK = b"@#:/_ "
 
@@ -45,6 +64,7 @@ class Tokens(NamedTuple):
     word: np.ndarray
     """Each token's number among the distinct words, which the last three arrays describe."""
     flags: np.ndarray
+    gap: np.ndarray
     word_hash: np.ndarray
     letter_start: np.ndarray
     letters: np.ndarray
@@ -65,9 +85,27 @@ def tokenise(columns: Sequence[Sequence[str | None]], alphabet: Alphabet) -> Tok
     >>> [tokens.spell(word) for word in tokens.word]
     ['grosse', 'sao', 'paulo', '東', '京']
     """
+    return Tokens(*_tokenise(*_encoded(columns), alphabet, np.empty((0, 2), np.int64)))
+
+
+def tokenise_with_offsets(columns: Sequence[Sequence[str | None]], alphabet: Alphabet) -> tuple[Tokens, np.ndarray]:
+    """The tokens, and `(tokens, 2)` of where each starts and ends in its own string, in code points.
+
+    >>> from geovw.features.alphabet import current_alphabet
+    >>> tokenise_with_offsets([["to", "é 🙂 São"]], current_alphabet())[1].tolist()
+    [[0, 2], [0, 1], [2, 3], [4, 7]]
+    """
+    data, lengths = _encoded(columns)
+    offsets = np.empty((len(data), 2), np.int64)
+    tokens = Tokens(*_tokenise(data, lengths, alphabet, offsets))
+    return tokens, offsets[: len(tokens.word)]
+
+
+def _encoded(columns: Sequence[Sequence[str | None]]) -> tuple[np.ndarray, np.ndarray]:
+    """All strings end to end in UTF-8, and `(fields, documents)` of their lengths. A lone surrogate becomes one "?"."""
     encoded = [text.encode("utf-8", "replace") if text else b"" for column in columns for text in column]
     lengths = np.array(list(map(len, encoded)), np.int64).reshape(len(columns), -1)
-    return Tokens(*_tokenise(np.frombuffer(b"".join(encoded), np.uint8), lengths, alphabet))
+    return np.frombuffer(b"".join(encoded), np.uint8), lengths
 
 
 @subroutine
@@ -95,12 +133,14 @@ def _rehashed(word_hash: np.ndarray, n_words: int, size: int) -> np.ndarray:
 
 
 @kernel
-def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet) -> tuple:
+def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet, offsets: np.ndarray) -> tuple:
+    """The fields of `Tokens`. It also fills `offsets`, unless that is empty."""
     block, entries, fold_start, folds = alphabet
     n_fields, n_documents = lengths.shape
     start, stop = np.empty((n_documents, n_fields), np.int64), np.empty((n_documents, n_fields), np.int64)
     # Room for the worst case, of which the system only provides the pages that are touched.
     word, flags = np.empty(len(data), np.int32), np.empty(len(data), np.uint8)
+    gap = np.empty(len(data), np.uint8)
     word_hash, letter_start = np.empty(len(data), np.uint64), np.empty(len(data) + 1, np.int64)
     letters = np.empty(6 * len(data) + 1, np.int32)
     letter_start[0], blank = 0, np.ones(n_documents, np.bool_)
@@ -111,12 +151,17 @@ def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet) -> tupl
         end = at + lengths[field, document]
         start[document, field] = n_tokens
         pending, word_end, in_host = AFTER_STOP, -1, False
+        # `at - origin` counts code points: the origin moves on by each character's bytes after its first.
+        origin, between = at, GAP_BREAK
         while at < end:
             code, length = _character(data, at)
             kind = entries[block[code >> BLOCK_BITS] + (code & 127)] & ROLE_MASK
             if code > _BLANK and kind != SPACE and kind != IGNORED:
                 blank[document] = False
             if kind < LETTER:
+                origin += length - 1
+                if kind <= STOP:
+                    between |= _GAP_OF[min(code, len(_GAP_OF) - 1)]
                 if kind == STOP:
                     pending = AFTER_STOP
                     if at != word_end and (code == _AT or code == _HASH):
@@ -135,7 +180,7 @@ def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet) -> tupl
 
             first = written = letter_start[n_words]
             n_bases = n_capitals = n_digits = 0
-            state = _FNV_START
+            state, first_character = _FNV_START, at - origin
             while at < end:
                 code, length = _character(data, at)
                 entry = entries[block[code >> BLOCK_BITS] + (code & 127)]
@@ -145,7 +190,7 @@ def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet) -> tupl
                         break
                     n_digits += role != LETTER
                 elif role == IGNORED:
-                    at += length
+                    at, origin = at + length, origin + length - 1
                     continue
                 elif role != MARK and n_bases and not (role == FLAG_HALF and kind == FLAG_HALF and n_bases == 1):
                     break
@@ -153,7 +198,7 @@ def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet) -> tupl
                     n_capitals += 1
                     pending |= CAPITALISED if n_bases == 0 else 0
                 n_bases += 1
-                at += length
+                at, origin = at + length, origin + length - 1
                 if written - first < MAX_WORD_LETTERS:
                     fold = entry >> FOLD_SHIFT
                     if fold == 0:
@@ -182,6 +227,9 @@ def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet) -> tupl
             elif n_digits == 0 and written - first >= 3:
                 pending |= PLAIN
             flags[n_tokens] = pending | (ALL_CAPITALS if n_capitals == n_bases > 1 else 0)
+            gap[n_tokens], between = between, 0
+            if len(offsets):
+                offsets[n_tokens, 0], offsets[n_tokens, 1] = first_character, at - origin
             n_tokens += 1
             pending, word_end = 0, at if kind <= DIGIT else -1
         stop[document, field] = n_tokens
@@ -191,6 +239,7 @@ def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet) -> tupl
         blank,
         word[:n_tokens].copy(),
         flags[:n_tokens].copy(),
+        gap[:n_tokens].copy(),
         word_hash[:n_words].copy(),
         letter_start[: n_words + 1].copy(),
         letters[: letter_start[n_words]].copy(),
