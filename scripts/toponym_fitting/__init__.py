@@ -1,0 +1,1 @@
+"""The examples, labels and optimiser behind `scripts/fit_toponyms.py`."""

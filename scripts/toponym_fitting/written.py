@@ -1,0 +1,170 @@
+"""Examples written from templates, word frequencies and the gazetteer, for what the annotated corpora lack.
+
+They have little but American news and tweets: few countries, few qualifiers, and two languages.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+import wordfreq
+from faker import Faker
+from scipy.spatial import KDTree
+
+from geovw.geo.gazetteer import Gazetteer
+from geovw.geo.sphere import to_vectors
+from geovw.toponyms.index import Index
+from geovw.toponyms.lexicon import LANGUAGES
+from toponym_fitting import templates
+from toponym_fitting.examples import Example, Gold
+
+N_SENTENCES, N_STORIES, N_A_LANGUAGE = 9000, 1200, 450
+UNSPACED = ("ja", "zh")
+Piece = str | tuple[str, int]
+"""Words, or a name with its place's row."""
+
+
+class Writer:
+    def __init__(self, gazetteer: Gazetteer, index: Index, random: np.random.Generator) -> None:
+        self.places, self.names = gazetteer.places.to_pandas(), gazetteer.names.to_pandas()
+        self.index, self.random, self.people = index, random, Faker(["en_US", "en_GB", "en_IN", "en_IE", "es_MX"])
+        Faker.seed(0)
+        self.rows = list(self.places.itertuples())
+        short = self.names[self.names.form.isin(["abbreviation", "code"])]
+        self.short_names = short.groupby("place").name.agg(list).to_dict()
+        # How often a place is written about, roughly.
+        people = self.places.population.clip(500, 3e7).where(self.places.kind != "feature", 3e3 * self.places.radius_km)
+        self.fame = (people.clip(500) ** 0.85 * self.places.kind.map(templates.FAME_OF_KINDS)).to_numpy()
+        self.famous, self.any_town = self.drawer(self.fame), self.drawer(self.fame**0.4 * (self.places.kind == "town"))
+        self.country = self.drawer(self.fame**0.3 * (self.places.kind == "country"))
+
+    def drawer(self, weights: np.ndarray) -> Callable[[], int]:
+        total = np.cumsum(np.asarray(weights, float))
+        return lambda: int(total.searchsorted(self.random.random() * total[-1]))
+
+    def pick(self, options: list):  # noqa: ANN201
+        return options[self.random.integers(len(options))]
+
+    def example(self, corpus: str, pieces: list[Piece]) -> Example:
+        text, names = "", []
+        for piece in pieces:
+            if isinstance(piece, tuple):
+                piece, row = piece[0], self.rows[piece[1]]
+                names.append(Gold(len(text), len(text) + len(piece), row.lat, row.lon, row.geonameid))
+            text += piece
+        return Example(corpus, text, names)
+
+    def qualified(self, place: int) -> list[Piece]:
+        """A place's name, followed by its region, its country or both."""
+        row = self.rows[place]
+        areas = self.pick([[row.region_place], [row.country_place], [row.region_place, row.country_place]])
+        pieces, between = [(row.name, place)], self.pick([", "] * 6 + [" ", " in ", " - "])
+        for area in areas:
+            if area >= 0 and area != place:
+                is_short = area in self.short_names and self.random.random() < (0.5 if area == row.region_place else 0.15)
+                pieces += [between, (self.pick(self.short_names[area]) if is_short else self.rows[area].name, area)]
+        return pieces
+
+    def place_phrase(self) -> list[Piece]:
+        draw = self.random.random()
+        if draw < 0.35:
+            return self.qualified(self.any_town())
+        place = self.country() if draw < 0.6 else self.famous()
+        name = self.rows[place].name
+        if draw > 0.96 and len(name) > 6:
+            cut = self.random.integers(2, len(name) - 1)
+            name = name[:cut] + self.pick(["", name[cut] * 2, "e", "a"]) + name[cut + 1 :]
+        return [(name, place)]
+
+    def filled(self, template: str, place_phrase: Callable[[], list[Piece]]) -> list[Piece]:
+        fillers: dict[str, Callable[[], list[Piece]]] = {
+            "{place}": place_phrase,
+            "{person}": lambda: [f"{self.people.first_name()} {self.people.last_name()}"],
+            "{given}": lambda: [self.people.first_name()],
+            "{surname}": lambda: [self.people.last_name()],
+            "{tag}": lambda: [self.hashtag()],
+            "{number}": lambda: [str(self.random.integers(2, 99))],
+        }
+        return [piece for part in re.split(r"(\{\w+\})", template) for piece in fillers.get(part, lambda part=part: [part])()]
+
+    def hashtag(self) -> Piece:
+        place = self.famous()
+        return "#" + self.pick(templates.HASHTAGS).format(re.sub(r"\W", "", self.rows[place].name)), place
+
+    def sentences(self) -> Iterator[Example]:
+        for _ in range(N_SENTENCES):
+            template = self.pick(templates.WITH_PLACES if self.random.random() < 0.7 else templates.WITHOUT_PLACES)
+            yield self.example("written sentences", self.filled(template, self.place_phrase))
+
+    def stories(self) -> Iterator[Example]:
+        """Several sentences about places that lie near each other, and now and then a famous one."""
+        vectors = to_vectors(self.places[["lat", "lon"]].to_numpy())
+        tree, in_english = KDTree(vectors), self.speaks("en")
+        centre = self.drawer((self.places.kind == "town") * (1 + 4 * in_english))
+        for _ in range(N_STORIES):
+            home = centre()
+            near = tree.query(vectors[home], self.pick([15, 60, 300]))[1]
+            local = self.drawer(self.fame[near] ** 0.3)
+
+            def phrase(home: int = home, near: np.ndarray = near, local: Callable[[], int] = local) -> list[Piece]:
+                draw, region = self.random.random(), self.rows[home].region_place
+                place = self.famous() if draw < 0.12 else region if draw < 0.2 and region >= 0 else near[local()]
+                return self.qualified(place) if draw > 0.9 else [(self.rows[place].name, place)]
+
+            pool = templates.WITH_PLACES + templates.WITHOUT_PLACES
+            story = " ".join(self.pick(pool).rstrip(".") + "." for _ in range(self.random.integers(3, 12)))
+            yield self.example("written stories", self.filled(story.replace("{tag}", ""), phrase))
+
+    def speaks(self, language: str) -> np.ndarray:
+        return self.index.languages[self.index.places["tongue"]] >> LANGUAGES.index(language) & 1
+
+    def word_salads(self, language: str) -> Iterator[Example]:
+        """Words drawn by their frequency in a language, with a place's name among them a third of the time."""
+        frequency = pd.Series(wordfreq.get_frequency_dict(language)).head(40_000)
+        frequency = frequency[~frequency.index.str.contains(r"\d")]
+        words, shares, word = frequency.index.tolist(), frequency.tolist(), self.drawer(frequency.to_numpy() ** 0.9)
+        name, space = self.name_drawer(language, frequency), "" if language in UNSPACED else " "
+        capital_share = 0.45 if language == "de" else 0.03
+        for _ in range(N_A_LANGUAGE * (4 if language in ("en", *UNSPACED) else 1)):
+            pieces: list[Piece] = []
+            for number in range(self.pick([1, 2, 3, 4, 6, 8, 10, 12, 16, 24])):
+                drawn = word()
+                is_capital = number == 0 or (shares[drawn] < 3e-4 and self.random.random() < capital_share)
+                pieces.append((words[drawn].capitalize() if is_capital else words[drawn]) + self.pick([space] * 12 + [", "]))
+            if self.random.random() < 0.35:
+                text, place = name()
+                pattern = self.pick(templates.IN_LANGUAGES.get(language, "in {}").split("|") + ["{}"])  # noqa: RUF005
+                before, stem_cut, after = re.fullmatch(r"(.*)\{(-?)\}(.*)", pattern).groups()
+                text = text[:-1] if stem_cut and text[-1] in "aeаяь" else text
+                inflected, after = (text, after) if language in UNSPACED or after[:1] in " '" else (text + after, "")
+                at = self.random.integers(len(pieces) + 1)
+                pieces[at:at] = [before, (inflected, place), after + space]
+            yield self.example("written salads", pieces)
+
+    def name_drawer(self, language: str, frequency: pd.Series) -> Callable[[], tuple[str, int]]:
+        """Draws names that the language's word list has, and those in its script of places where it is spoken."""
+        if not hasattr(self, "spelled"):
+            self.spelled = self.names[self.names.form.isin(["main", "alternate"]) & (self.names.name.str.len() > 1)]
+            self.spelled = self.spelled.assign(lower=self.spelled.name.str.lower(), initial=self.spelled.name.str[0])
+        names, script = self.spelled, _script(frequency.index[0][0])
+        initials = [initial for initial in names.initial.unique() if _script(initial) == script]
+        names = names[names.initial.isin(initials)]
+        place = names.place.to_numpy()
+        zipf = np.log10(frequency.reindex(names.lower).fillna(1e-9).to_numpy()) + 9
+        is_plausible = zipf < np.log10(self.places.population.to_numpy()[place] + 1000) - 0.5
+        is_local = self.speaks(language)[place] * ((names.form == "main").to_numpy() | (script != "LATIN"))
+        draw = self.drawer(self.fame[place] ** 0.8 * is_plausible * ((zipf > 0) + is_local))
+        texts = names.name.to_numpy()
+        return lambda: (texts[drawn := draw()], int(place[drawn]))
+
+
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "?").split()[0].replace("HIRAGANA", "CJK").replace("KATAKANA", "CJK")
+
+
+def written_examples(gazetteer: Gazetteer, index: Index, random: np.random.Generator) -> list[Example]:
+    writer = Writer(gazetteer, index, random)
+    salads = [example for language in LANGUAGES for example in writer.word_salads(language)]
+    return [*writer.sentences(), *writer.stories(), *salads]
