@@ -45,9 +45,13 @@ def report(corpus: np.ndarray, start: np.ndarray, chance: np.ndarray, labels: La
     is_meant = ~labels.may_be_word & (best_right > 0) & ~labels.allowed[firsts]
     is_word = labels.may_be_word & (best_right == 0)
     table = pd.DataFrame({"corpus": corpus, "loss": -np.log(likelihood.clip(1e-6)), "places": is_meant})
-    table = table.assign(right=(best == best_right) & is_meant, found=is_meant & (best > 0.4), false=is_word & (best > 0.4))
+    table = table.assign(
+        right=(best == best_right) & is_meant, found=is_meant & (best > 0.4), false=is_word & (best > 0.4)
+    )
     sums = table[corpus != ""].groupby("corpus").sum()
-    print(sums.drop(columns="places").div(sums.places, axis=0).assign(places=sums.places).round(3).to_string(), flush=True)
+    print(
+        sums.drop(columns="places").div(sums.places, axis=0).assign(places=sums.places).round(3).to_string(), flush=True
+    )
 
 
 def fit_weights(examples: list[Example], reported_as: np.ndarray, random: np.random.Generator) -> resolver.Weights:

@@ -5,7 +5,17 @@ import numpy as np
 from geovw.features.tokens import GAP_BREAK, Tokens
 from geovw.runtime.compiled import kernel, subroutine
 from geovw.toponyms.cues import Cue
-from geovw.toponyms.index import COUNTRY, FEATURE, N_FORMS, N_KINDS, REGION, TOWN, Index, is_written_in, squared_km_between
+from geovw.toponyms.index import (
+    COUNTRY,
+    FEATURE,
+    N_FORMS,
+    N_KINDS,
+    REGION,
+    TOWN,
+    Index,
+    is_written_in,
+    squared_km_between,
+)
 from geovw.toponyms.mentions import scaled_population
 from geovw.toponyms.network import features
 
@@ -100,7 +110,10 @@ def describe_pairs(
     for number in range(len(matches)):
         qualified = qualifies = np.float32(0)
         for pair in range(start[number], start[number + 1]):
-            qualified, qualifies = max(qualified, pairs[pair].after.encloses), max(qualifies, pairs[pair].before.enclosed)
+            qualified, qualifies = (
+                max(qualified, pairs[pair].after.encloses),
+                max(qualifies, pairs[pair].before.enclosed),
+            )
         for pair in range(start[number], start[number + 1]):
             own = pairs[pair].own
             own.is_qualified_otherwise = qualified - pairs[pair].after.encloses
@@ -114,7 +127,11 @@ def _note_place(own: np.void, index: Index, match: np.void, row: int, language: 
     place, largest = index.places[entry.place], index.places[index.entries[match.first_entry].place]
     own.log_population, own.log_rank = scaled_population(place.log_population), np.log1p(row - match.first_entry) / 2
     own.below_largest = scaled_population(largest.log_population) - own.log_population
-    own.log_radius, own.log_names, own.capital = np.log1p(place.radius_km) / 3, np.log(place.n_names) / 2, place.is_capital
+    own.log_radius, own.log_names, own.capital = (
+        np.log1p(place.radius_km) / 3,
+        np.log(place.n_names) / 2,
+        place.is_capital,
+    )
     own.respaced = not is_written_in(entry, match.stop - match.first)
     own.speaks_language, own.kind[place.kind] = index.languages[place.tongue] >> language & 1, 1
     for form in range(N_FORMS):

@@ -48,7 +48,10 @@ def note_context(
 ) -> None:
     """Fill in the fields of `pairs` that depend on `chance`. A name counts once, however often it is repeated."""
     pooled = _pool_repeats(first_of_name, start, chance, pairs)
-    amounts, rows = np.empty((_REGIONAL_CHANCE + 1, len(place)), np.float32), np.empty((_COUNTRY + 1, len(place)), np.int32)
+    amounts, rows = (
+        np.empty((_REGIONAL_CHANCE + 1, len(place)), np.float32),
+        np.empty((_COUNTRY + 1, len(place)), np.int32),
+    )
     support, most = np.zeros(1, SUPPORT), np.zeros(1, SUPPORT)
     support_values, most_values = support.view(np.float32), most.view(np.float32)
     first = 0
@@ -161,7 +164,9 @@ def _area(row: np.int32) -> np.int32:
 
 
 @subroutine
-def _note_totals(pairs: np.ndarray, first: int, stop: int, amounts: np.ndarray, rows: np.ndarray, n: int, name: int) -> None:
+def _note_totals(
+    pairs: np.ndarray, first: int, stop: int, amounts: np.ndarray, rows: np.ndarray, n: int, name: int
+) -> None:
     """How much there is that could have supported a name's places."""
     names = regions = countries = np.float32(0)
     for anchor in range(n):

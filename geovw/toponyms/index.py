@@ -105,7 +105,9 @@ def _written_names(names: "pa.Table") -> Iterator["pa.Table"]:
         rewritten = []
         for pattern, replacement in _REWRITES:
             found = some.filter(pc.match_substring_regex(some["name"], pattern))
-            rewritten.append(found.set_column(1, "name", pc.replace_substring_regex(found["name"], pattern, replacement)))
+            rewritten.append(
+                found.set_column(1, "name", pc.replace_substring_regex(found["name"], pattern, replacement))
+            )
         yield pa.concat_tables(rewritten)
 
 

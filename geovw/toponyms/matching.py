@@ -54,7 +54,9 @@ MATCH = np.dtype(
 
 
 @kernel
-def find_matches(index: Index, facts: np.ndarray, tokens: Tokens, words: np.ndarray, passages: np.ndarray) -> np.ndarray:
+def find_matches(
+    index: Index, facts: np.ndarray, tokens: Tokens, words: np.ndarray, passages: np.ndarray
+) -> np.ndarray:
     """The `MATCH`es in the order of passages, first tokens and lengths."""
     n_tokens = 0
     for passage in passages:
@@ -67,8 +69,12 @@ def find_matches(index: Index, facts: np.ndarray, tokens: Tokens, words: np.ndar
             word, earlier = words[tokens.word[first]], n
             if tokens.flags[first] & MENTION or n >= room:
                 continue
-            if word.stop_entry > word.first_entry and _may_stand_alone(index, facts, tokens.flags[first], word, passage):
-                n += _record(matches[n], index, tokens, word.spelling, (first, first + 1, word.first_entry, word.stop_entry))
+            if word.stop_entry > word.first_entry and _may_stand_alone(
+                index, facts, tokens.flags[first], word, passage
+            ):
+                n += _record(
+                    matches[n], index, tokens, word.spelling, (first, first + 1, word.first_entry, word.stop_entry)
+                )
             if word.begins_name or tokens.flags[first] & CAPITALISED:
                 n = _extend(matches, n, index, tokens, words, first, passage.field_stop)
             if n == earlier and first >= covered and word.stop_entry == word.first_entry:
@@ -99,7 +105,9 @@ def _extend(matches: np.ndarray, n: int, index: Index, tokens: Tokens, words: np
     spelling = words[tokens.word[first]].spelling
     for last in range(first + 1, min(stop, first + MAX_NAME_TOKENS)):
         gap, word = tokens.gap[last], words[tokens.word[last]]
-        if gap & _ENDS_A_NAME or (opens_sentence(gap) and words[tokens.word[last - 1]].n_letters > _ABBREVIATION_LETTERS):
+        if gap & _ENDS_A_NAME or (
+            opens_sentence(gap) and words[tokens.word[last - 1]].n_letters > _ABBREVIATION_LETTERS
+        ):
             break
         spelling = spelling * word.power + word.spelling
         first_entry, stop_entry = find_entries(index, mix(spelling))
@@ -126,7 +134,9 @@ def _record(match: np.void, index: Index, tokens: Tokens, spelling: np.uint64, r
 
 
 @subroutine
-def _vary(match: np.void, index: Index, facts: np.ndarray, tokens: Tokens, word: np.void, token: int, passage: np.void) -> bool:
+def _vary(
+    match: np.void, index: Index, facts: np.ndarray, tokens: Tokens, word: np.void, token: int, passage: np.void
+) -> bool:
     """Fill in the match of a word that is nearly a name, and return whether there is one."""
     flags, is_short = tokens.flags[token], passage.field_stop - passage.field_first <= _SHORT_FIELD_TOKENS
     if word.n_letters <= LEAST_LETTERS or word.n_digits or cue_of(word, passage) != Cue.NONE:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import xxhash
 
 from geovw.features.alphabet import current_alphabet
 from geovw.features.tokens import Tokens
@@ -94,7 +95,9 @@ class Resolver:
         for network in self._rounds[1:]:
             add_context(self.index, matched.passages, scored, chance)
             chance = score(network, scored)
-        mentions, offsets, candidates = gather(tokens, matched.words, matched.passages, self.index.entries, scored, chance)
+        mentions, offsets, candidates = gather(
+            tokens, matched.words, matched.passages, self.index.entries, scored, chance
+        )
         return Toponyms(*mentions, *offsets, *candidates)
 
 
@@ -106,9 +109,7 @@ def load_index(user_file: Path | None) -> Index:
 
 
 def load_lexicon() -> Lexicon:
-    from geovw.geo.entries import data_digest
-
-    name = f"lexicon-{digest([data_digest(Path(str(WORDS_FILE))), code_digest(Lexicon.__module__)])}"
+    name = f"lexicon-{digest([xxhash.xxh3_64_hexdigest(WORDS_FILE.read_bytes()), code_digest(Lexicon.__module__)])}"
     return cached(name, Lexicon, lambda: build_lexicon(current_alphabet()))
 
 

@@ -66,7 +66,9 @@ def reweighted(toponyms: Toponyms, log_prior: np.ndarray, unlisted_log_prior: fl
     as_place = np.bincount(mention, weight, n) + unlisted * np.exp(unlisted_log_prior)
     total = np.maximum(as_place + (1 - toponyms.chance), np.finfo(float).tiny)
     chance = np.where(toponyms.given == NOT_GIVEN, as_place / total, 1)
-    return toponyms._replace(chance=chance.astype(np.float32), place_chance=(weight / total[mention]).astype(np.float32))
+    return toponyms._replace(
+        chance=chance.astype(np.float32), place_chance=(weight / total[mention]).astype(np.float32)
+    )
 
 
 class Scored(NamedTuple):
@@ -91,7 +93,11 @@ def gather(
     document, field, first, stop, given, name, likeness, relation = whole
     is_place, offset_km, bearing = real
     start, renumbered = np.zeros(size + 1, np.int64), np.full(size, -1, np.int64)
-    place, forms, of_pairs = np.empty(n_pairs, np.int32), np.empty(n_pairs, np.uint8), np.empty((3, n_pairs), np.float32)
+    place, forms, of_pairs = (
+        np.empty(n_pairs, np.int32),
+        np.empty(n_pairs, np.uint8),
+        np.empty((3, n_pairs), np.float32),
+    )
     place_chance, qualified, qualifies = of_pairs
     n = m = 0
     for number, match in enumerate(scored.matches):
@@ -108,7 +114,11 @@ def gather(
         relation[n], offset_km[n], bearing[n] = read_offset(tokens, words, passage, match.first)
         for pair in range(scored.start[number] + 1, scored.start[number + 1]):
             if chance[pair] >= _LEAST_SHARE * total:
-                place[m], place_chance[m], forms[m] = scored.place[pair], chance[pair], entries[scored.entry[pair]].forms
+                place[m], place_chance[m], forms[m] = (
+                    scored.place[pair],
+                    chance[pair],
+                    entries[scored.entry[pair]].forms,
+                )
                 qualified[m], qualifies[m] = scored.pairs[pair].after.encloses, scored.pairs[pair].before.enclosed
                 m += 1
         n += 1

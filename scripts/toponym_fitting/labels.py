@@ -41,7 +41,10 @@ def gold_tokens(examples: list[Example], tokens: Tokens, offsets: np.ndarray) ->
     for document, example in enumerate(examples):
         first, stop = tokens.start[document, 0], tokens.stop[document, 0]
         for name in example.names or ():
-            run = offsets[first:stop, 1].searchsorted(name.start, "right"), offsets[first:stop, 0].searchsorted(name.end)
+            run = (
+                offsets[first:stop, 1].searchsorted(name.start, "right"),
+                offsets[first:stop, 0].searchsorted(name.end),
+            )
             rows.append((document, first + run[0], first + run[1], name.lat, name.lon, name.geonameid))
     return pd.DataFrame(rows, columns=["document", "first", "stop", "lat", "lon", "geonameid"]).query("first < stop")
 
@@ -60,7 +63,9 @@ def label(
     is_unlisted, agrees = candidates.place < 0, _agreeing(rows, mention, candidates, index, geonameids)
     rows["agrees"] = np.logical_or.reduceat(agrees, candidates.start[:-1])
     annotated, by_point = _annotated_readings(rows), _point_readings(rows)
-    word, unlisted, any_place = (np.where(rows.is_annotated, *both) for both in zip(annotated[:3], by_point[:3], strict=True))
+    word, unlisted, any_place = (
+        np.where(rows.is_annotated, *both) for both in zip(annotated[:3], by_point[:3], strict=True)
+    )
     agreeing = np.where(rows.is_annotated, annotated.agreeing, by_point.agreeing)
     allowed = any_place[mention] | (is_unlisted & unlisted[mention]) | (agrees & agreeing[mention])
     return Labels(word, allowed, (~rows.is_annotated & rows.is_prose & ~word).to_numpy())
@@ -75,7 +80,9 @@ class Readings(NamedTuple):
     agreeing: pd.Series
 
 
-def _match_table(examples: list[Example], gold: pd.DataFrame, index: Index, tokens: Tokens, matched: Matched) -> pd.DataFrame:
+def _match_table(
+    examples: list[Example], gold: pd.DataFrame, index: Index, tokens: Tokens, matched: Matched
+) -> pd.DataFrame:
     """A row a match: its example, the annotated name that it overlaps, and the point that it should agree with."""
     matches, own = matched.matches, matched.mentions["own"]
     documents = pd.DataFrame(examples).assign(n_tokens=(tokens.stop - tokens.start).ravel())
@@ -93,7 +100,10 @@ def _match_table(examples: list[Example], gold: pd.DataFrame, index: Index, toke
     rows["is_exact"] = (rows["first"] == named["first"]) & (rows["stop"] == named["stop"])
     top = index.entries[matches["first_entry"]]
     place = index.places[top["place"]]
-    rows["is_demonym"], rows["is_code"] = top["forms"] >> FORMS.index("demonym") & 1 > 0, top["forms"] & SPELLED_OUT == 0
+    rows["is_demonym"], rows["is_code"] = (
+        top["forms"] >> FORMS.index("demonym") & 1 > 0,
+        top["forms"] & SPELLED_OUT == 0,
+    )
     zipf, log10_population = 2 + 2 * own["zipf"], place["log_population"] / np.log(10)
     is_large = (place["log_population"] > PROMINENT_LOG_POPULATION) & (zipf < log10_population - 0.5)
     rows["is_prominent"] = is_large & ~rows.is_code & (rows.likeness < MISSPELLED)
@@ -101,8 +111,14 @@ def _match_table(examples: list[Example], gold: pd.DataFrame, index: Index, toke
     rows["is_bare_word"] = (zipf > 5.5) & ~(is_area & rows.is_prominent) & ((own["capitalised"] == 0) | rows.is_copy)
     rows["ends_field"] = matched.mentions["after"]["absent"] > 0
     rows["offset_km"] = np.nan_to_num(
-        [read_offset(tokens, matched.words, matched.passages[match["passage"]], match["first"])[1] if near else 0
-         for match, near in zip(matches, matched.mentions["before"]["gap"].any(axis=1) & ~rows.is_annotated & ~rows.is_prose, strict=True)]
+        [
+            read_offset(tokens, matched.words, matched.passages[match["passage"]], match["first"])[1] if near else 0
+            for match, near in zip(
+                matches,
+                matched.mentions["before"]["gap"].any(axis=1) & ~rows.is_annotated & ~rows.is_prose,
+                strict=True,
+            )
+        ]
     )
     return rows
 
@@ -126,12 +142,20 @@ def _agreeing(
 def _annotated_readings(rows: pd.DataFrame) -> Readings:
     in_name, length = rows.gold >= 0, rows["stop"] - rows["first"]
     # Of the matches in an annotated name, the longest that agrees stands for it; or else the one that spells it.
-    worth = (rows.agrees * 100 + rows.is_exact * 50 * ~rows.agrees + length * (rows.agrees | rows.is_exact)).where(in_name, 0)
+    worth = (rows.agrees * 100 + rows.is_exact * 50 * ~rows.agrees + length * (rows.agrees | rows.is_exact)).where(
+        in_name, 0
+    )
     best = worth.groupby(rows.gold).transform("max")
     stands_for, is_stray_part = in_name & (worth == best) & (best > 0), in_name & (best == 0)
     # Corpora differ on whether "Syrian" is a name. Those without ids also miss names, and misplace small ones.
-    marks_demonyms = (in_name & rows.is_demonym).groupby(rows.corpus).transform("sum") > 0.3 * rows.is_demonym.groupby(rows.corpus).transform("sum")
-    is_unsure = ~in_name & ((rows.is_demonym & ~marks_demonyms) | (rows.is_prominent & ~rows.has_ids) | ((rows.likeness == PART) & ~rows.corpus.str.startswith("written")))
+    marks_demonyms = (in_name & rows.is_demonym).groupby(rows.corpus).transform("sum") > 0.3 * rows.is_demonym.groupby(
+        rows.corpus
+    ).transform("sum")
+    is_unsure = ~in_name & (
+        (rows.is_demonym & ~marks_demonyms)
+        | (rows.is_prominent & ~rows.has_ids)
+        | ((rows.likeness == PART) & ~rows.corpus.str.startswith("written"))
+    )
     is_unplaced = stands_for & ~rows.agrees & (rows.lat.isna() | ~rows.has_ids | rows.is_prominent & rows.is_demonym)
     return Readings(~stands_for, (stands_for & ~rows.agrees) | is_stray_part, is_unsure | is_unplaced, stands_for)
 
@@ -140,7 +164,11 @@ def _point_readings(rows: pd.DataFrame) -> Readings:
     agrees = rows.agrees & ~(rows.is_bare_word & ~(rows.ends_field & rows.is_code))
     reach = rows["stop"].where(agrees, 0)
     # Matches come in the order of first tokens and then of lengths.
-    is_inside = (reach.groupby(rows.document).cummax().shift(fill_value=0) >= rows["stop"]) | (reach.groupby(rows["first"]).transform("max") > rows["stop"])
+    is_inside = (reach.groupby(rows.document).cummax().shift(fill_value=0) >= rows["stop"]) | (
+        reach.groupby(rows["first"]).transform("max") > rows["stop"]
+    )
     is_place = agrees & ~is_inside
-    is_unsure = ~agrees & ~is_inside & (rows.is_prose | rows.is_prominent) | (is_place & (rows.is_demonym | rows.is_bare_word))
+    is_unsure = ~agrees & ~is_inside & (rows.is_prose | rows.is_prominent) | (
+        is_place & (rows.is_demonym | rows.is_bare_word)
+    )
     return Readings(~is_place | is_unsure, ~agrees & ~is_inside & ~rows.is_bare_word, is_unsure, is_place)

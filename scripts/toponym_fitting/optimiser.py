@@ -24,9 +24,16 @@ class Problem(NamedTuple):
 
 
 def initial(n_mention_features: int, n_pair_features: int, random: np.random.Generator) -> Network:
-    shapes = (n_mention_features, FIRST_UNITS), (n_pair_features, FIRST_UNITS), (FIRST_UNITS, SECOND_UNITS), (SECOND_UNITS,)
+    shapes = (
+        (n_mention_features, FIRST_UNITS),
+        (n_pair_features, FIRST_UNITS),
+        (FIRST_UNITS, SECOND_UNITS),
+        (SECOND_UNITS,),
+    )
     scales = 0.05, 0.1, FIRST_UNITS**-0.5, SECOND_UNITS**-0.5
-    return Network(*(random.normal(0, scale, shape).astype(np.float32) for shape, scale in zip(shapes, scales, strict=True)))
+    return Network(
+        *(random.normal(0, scale, shape).astype(np.float32) for shape, scale in zip(shapes, scales, strict=True))
+    )
 
 
 def fit(network: Network, problem: Problem, n_epochs: int, random: np.random.Generator) -> Network:
@@ -40,7 +47,9 @@ def fit(network: Network, problem: Problem, n_epochs: int, random: np.random.Gen
     means, squares = [np.zeros_like(part) for part in network], [np.zeros_like(part) for part in network]
     for step, batch in enumerate(batches, 1):
         rate = LEARNING_RATE * min(step / 50, 1 - step / (n_steps + 1))
-        for part, gradient, mean, square in zip(network, _gradients(network, problem, batch), means, squares, strict=True):
+        for part, gradient, mean, square in zip(
+            network, _gradients(network, problem, batch), means, squares, strict=True
+        ):
             mean += (1 - MOMENTUM) * (gradient - mean)
             square += (1 - SQUARES_MOMENTUM) * (gradient * gradient - square)
             part -= rate * (mean / (np.sqrt(square / (1 - SQUARES_MOMENTUM**step)) + 1e-2) + WEIGHT_DECAY * part)

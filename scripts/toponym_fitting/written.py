@@ -63,7 +63,9 @@ class Writer:
         pieces, between = [(row.name, place)], self.pick([", "] * 6 + [" ", " in ", " - "])
         for area in areas:
             if area >= 0 and area != place:
-                is_short = area in self.short_names and self.random.random() < (0.5 if area == row.region_place else 0.15)
+                is_short = area in self.short_names and self.random.random() < (
+                    0.5 if area == row.region_place else 0.15
+                )
                 pieces += [between, (self.pick(self.short_names[area]) if is_short else self.rows[area].name, area)]
         return pieces
 
@@ -87,7 +89,11 @@ class Writer:
             "{tag}": lambda: [self.hashtag()],
             "{number}": lambda: [str(self.random.integers(2, 99))],
         }
-        return [piece for part in re.split(r"(\{\w+\})", template) for piece in fillers.get(part, lambda part=part: [part])()]
+        return [
+            piece
+            for part in re.split(r"(\{\w+\})", template)
+            for piece in fillers.get(part, lambda part=part: [part])()
+        ]
 
     def hashtag(self) -> Piece:
         place = self.famous()
@@ -132,7 +138,9 @@ class Writer:
             for number in range(self.pick([1, 2, 3, 4, 6, 8, 10, 12, 16, 24])):
                 drawn = word()
                 is_capital = number == 0 or (shares[drawn] < 3e-4 and self.random.random() < capital_share)
-                pieces.append((words[drawn].capitalize() if is_capital else words[drawn]) + self.pick([space] * 12 + [", "]))
+                pieces.append(
+                    (words[drawn].capitalize() if is_capital else words[drawn]) + self.pick([space] * 12 + [", "])
+                )
             if self.random.random() < 0.35:
                 text, place = name()
                 pattern = self.pick(templates.IN_LANGUAGES.get(language, "in {}").split("|") + ["{}"])  # noqa: RUF005
