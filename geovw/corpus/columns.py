@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
-from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from geovw.corpus.documents import SCHEMA
 from geovw.corpus.settings import CorpusSettings
@@ -13,24 +15,34 @@ from geovw.errors import GeovwError, did_you_mean
 # Columns of geovw's own bookkeeping start with a character that no header holds.
 INTERNAL = "\0"
 LINE = f"{INTERNAL}line"
+# A row's number from 0 as it was read. Rows that are set aside have theirs too, so it does not depend on the settings.
+ROW = f"{INTERNAL}row"
 CITY = f"{INTERNAL}city"
+UNCERTAINTY_KM = f"{INTERNAL}uncertainty_km"
 # What a format holds outside its table, as a GeoJSON Feature does its geometry and id.
 OWN_COLUMNS = {role: INTERNAL + role for role in ("id", "lat", "lon")}
 
-# In order of preference, as `name_key` writes them.
+# In order of preference, as `name_key` writes them: English, then Darwin Core's terms, then other languages.
 USUAL_NAMES = {
-    "id": ("id", "idstr", "docid", "documentid", "tweetid", "postid", "hashedtweetid", "hasheduserid"),
-    "text": ("text", "fulltext", "tweettext", "content", "body", "tweet", "message", "document", "description"),
-    "lat": ("lat", "latitude", "decimallatitude"),
-    "lon": ("lon", "longitude", "lng", "long", "decimallongitude"),
-    "split": ("split",),
-    "user": ("user", "userid", "authorid", "username", "author", "screenname"),
-    "date": ("date", "createdat", "timestamp", "datetime", "time"),
+    role: names.split()
+    for role, names in {
+        "id": "id idstr docid documentid tweetid postid hashedtweetid hasheduserid occurrenceid",
+        "text": "text fulltext tweettext content body tweet message document description locality verbatimlocality "
+        "texte texto testo tekst teksti metin текст 文本 テキスト 本文 텍스트 النص",
+        "lat": "lat latitude decimallatitude latitud latitudine breitengrad breedtegraad enlem широта 纬度 緯度 위도",
+        "lon": "lon longitude lng long decimallongitude longitud longitudine längengrad lengtegraad boylam долгота "
+        "经度 經度 経度 경도",
+        "point": "",
+        "uncertainty": "coordinateuncertaintyinmeters",
+        "split": "split",
+        "user": "user userid authorid username author screenname",
+        "date": "date createdat timestamp datetime time eventdate",
+    }.items()
 }
+# These mean latitude and longitude only as a pair, and only where nothing else does.
+AXIS_NAMES = [("y", "x"), ("breite", "länge")]
 MEANINGS = {"lat": "latitude", "lon": "longitude"}
 NO_COLUMN = "none"
-HEADER_SEARCH_LINES = 50
-MAX_NAME_CHARACTERS = 200
 N_LISTED = 20
 LISTED_CHARACTERS = 40
 
@@ -53,8 +65,10 @@ def find_column(name: str, columns: Sequence[str]) -> str | None:
     return next((column for column in columns if name_key(column) == key), None)
 
 
-def find_roles(columns: Sequence[str], settings: CorpusSettings) -> dict[str, str]:
+def find_roles(columns: Sequence[str], settings: CorpusSettings, trained_on: str | None = None) -> dict[str, str]:
     """For each document column that the table has, the table's name for it.
+
+    `trained_on` names the text column that a model learned from, which comes before the usual names.
 
     >>> find_roles(["Body", "place.lat", "Longitude (deg)"], CorpusSettings())
     {'text': 'Body', 'lat': 'place.lat', 'lon': 'Longitude (deg)'}
@@ -62,10 +76,59 @@ def find_roles(columns: Sequence[str], settings: CorpusSettings) -> dict[str, st
     chosen = chosen_columns(settings)
     roles = {role: found for role, name in chosen.items() if name and (found := find_column(name, columns))}
     free = [column for column in columns if column not in roles.values()]
+    if trained_on and "text" not in chosen and (found := find_column(trained_on, free)):
+        roles["text"] = found
+    keys = {_bare_key(column): column for column in reversed(free) if column not in roles.values()}
     for role, names in USUAL_NAMES.items():
-        if role not in chosen and (found := _find_usual(names, free, loosely=role in MEANINGS)):
-            roles[role] = found
-    return roles
+        if role not in chosen and role not in roles and (name := next((name for name in names if name in keys), None)):
+            roles[role] = name if name in free else keys[name]
+    return roles | _find_coordinates([column for column in free if column not in roles.values()], roles, chosen)
+
+
+def _bare_key(column: str) -> str:
+    return name_key(column.removeprefix("dwc:"))
+
+
+def _find_coordinates(columns: list[str], roles: dict[str, str], chosen: Container[str]) -> dict[str, str]:
+    """Columns such as `place.lat`, `Longitude (deg)` or `GPS_Lat`, or else `X` and `Y`, if there is no choice."""
+    missing = [axis for axis in MEANINGS if axis not in roles and axis not in chosen]
+    found = {}
+    for axis in missing:
+        fitting = [column for column in columns if "".join(_words(_last_step(column))) in USUAL_NAMES[axis]]
+        if len(fitting) == 1:
+            found[axis] = fitting[0]
+    if len(missing) == len(MEANINGS) and not found:
+        pairs = _pairs(columns, USUAL_NAMES["lat"], USUAL_NAMES["lon"]) or [
+            pair for lat, lon in AXIS_NAMES for pair in _pairs(columns, [lat], [lon])
+        ]
+        found = dict(zip(MEANINGS, pairs[0], strict=True)) if len(pairs) == 1 else {}
+    return found
+
+
+def _last_step(path: str) -> str:
+    return re.sub(r"^[^(\[]*\.(?=\w)", "", path)
+
+
+def _pairs(columns: list[str], lat_words: list[str], lon_words: list[str]) -> list[tuple[str, str]]:
+    """The pairs of columns whose names differ only in one word, for latitude in one and longitude in the other."""
+
+    def by_other_words(axis_words: list[str]) -> dict[tuple[str, ...], str]:
+        named = (column for column in columns if any(word in axis_words for word in _words(column)))
+        return {tuple(word for word in _words(column) if word not in axis_words): column for column in named}
+
+    lats, lons = by_other_words(lat_words), by_other_words(lon_words)
+    return [(lats[others], lons[others]) for others in lats if others in lons]
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> tuple[str, ...]:
+    """The words of a name before any unit in brackets.
+
+    >>> _words("gpsLat_DD (°N)")
+    ('gps', 'lat', 'dd')
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.split(r"[(\[]", unicodedata.normalize("NFKC", name))[0])
+    return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def chosen_columns(settings: CorpusSettings) -> dict[str, str | None]:
@@ -74,14 +137,9 @@ def chosen_columns(settings: CorpusSettings) -> dict[str, str | None]:
     return {role: None if name == NO_COLUMN else name for role, name in typed.items() if name is not None}
 
 
-def _find_usual(names: Sequence[str], columns: Sequence[str], *, loosely: bool) -> str | None:
-    if found := next(filter(None, (find_column(name, columns) for name in names)), None):
-        return found
-    if not loosely:
-        return None
-    # A unit after the name or a JSON path before it will do, unless that leaves a choice.
-    fitting = [column for column in columns if name_key(re.sub(r"[(\[].*", "", column).rpartition(".")[2]) in names]
-    return fitting[0] if len(fitting) == 1 else None
+def ids_or_numbers(batch: pa.Table) -> pa.ChunkedArray:
+    """Each document's id, or its row's number where it has none."""
+    return pc.coalesce(batch["id"], batch[ROW].cast(pa.string())) if ROW in batch.column_names else batch["id"]
 
 
 def visible(columns: Iterable[str]) -> list[str]:
@@ -106,13 +164,6 @@ def distinct_names(header: Iterable[str]) -> list[str]:
     return names
 
 
-def find_header(rows: Iterable[Sequence[str]], settings: CorpusSettings) -> tuple[int, int]:
-    """How many document columns the likeliest header names, and its index. Title rows may stand above it."""
-    names = ([cell.strip() for cell in row if len(cell) < MAX_NAME_CHARACTERS] for row in rows)
-    counts = [len(find_roles(row, settings)) for row in islice(names, HEADER_SEARCH_LINES)]
-    return max(counts), counts.index(max(counts))
-
-
 def check_unambiguous(roles: dict[str, str], columns: Sequence[str], needed: Iterable[str], where: str) -> None:
     """Refuse a table whose header names a needed column twice, which `distinct_names` has numbered."""
     for role in needed:
@@ -127,9 +178,10 @@ def check_unambiguous(roles: dict[str, str], columns: Sequence[str], needed: Ite
 def missing_column(where: str, role: str, columns: Sequence[str], settings: CorpusSettings) -> GeovwError:
     if typed := chosen_columns(settings).get(role):
         return GeovwError(f"{where}: no column is named {typed!r} (`{role}_column`). {did_you_mean(typed, columns)}")
+    headless = " If each line is a text and none is a header, use --set format=lines." if role == "text" else ""
     return GeovwError(
         f"{where}: no {MEANINGS.get(role, role)} column was found among {_listed(columns)}. "
-        f"Call it `{role}` in a header row, or name it with --set {role}_column=NAME."
+        f"Call it `{role}` in a header row, or name it with --set {role}_column=NAME.{headless}"
     )
 
 

@@ -3,8 +3,10 @@
 import re
 from pathlib import Path
 
+from geovw.corpus.documents import Tally
 from geovw.corpus.formats import FORMATS, signatures
 from geovw.corpus.formats.delimited import guess_header
+from geovw.corpus.formats.source import Source
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.streams import STDIN, open_binary
 from geovw.errors import GeovwError, did_you_mean
@@ -17,7 +19,7 @@ _ZIP = b"PK\x03\x04"
 _BINARY_STARTS = {b"PAR1": "parquet", _ZIP: "excel", b"\xd0\xcf\x11\xe0": "excel"}
 
 
-def detect_format(path: Path, settings: CorpusSettings) -> str:
+def detect_format(path: Path, settings: CorpusSettings, trained_on: str | None = None) -> str:
     """The name of the reader for a file or folder: the `format` setting, else what its name and start suggest."""
     name = ALIASES.get(settings.format, settings.format)
     if name != "auto" and name not in FORMATS:
@@ -41,10 +43,10 @@ def detect_format(path: Path, settings: CorpusSettings) -> str:
         raise GeovwError(f"{path}: cannot be read: {error.strerror}.") from error
     if raw_head.startswith(_ZIP) and not re.search(rb"\[Content_Types\]|xl/|_rels/|docProps/|mimetype", raw_head):
         raise GeovwError(f"{path}: this is a zip archive. Unpack it, and name the files in it.")
-    return _BINARY_STARTS.get(raw_head[:4]) or _detect_text_format(path, settings)
+    return _BINARY_STARTS.get(raw_head[:4]) or _detect_text_format(path, settings, trained_on)
 
 
-def _detect_text_format(path: Path, settings: CorpusSettings) -> str:
+def _detect_text_format(path: Path, settings: CorpusSettings, trained_on: str | None) -> str:
     with open_binary(path) as stream:
         head = stream.read(HEAD_BYTES)
     if name := signatures.recognise(path, head):
@@ -63,8 +65,10 @@ def _detect_text_format(path: Path, settings: CorpusSettings) -> str:
         return "jsonl"
     if suffixes & {".csv", ".tsv", ".tab", ".psv"}:
         return "csv"
-    header = guess_header(start.splitlines(), settings)
-    # Deep in a file of sentences, a word such as "time" between commas is no header.
-    if header and len(header.cells) > 1 and header.n_recognised >= (1 if header.delimiter == "\t" else 2):
-        return "csv"
-    return "lines"
+    header = guess_header(start, Source(path, FORMATS["csv"], settings, Tally(), trained_on=trained_on))
+    if header is None or len(header.cells) == 1:
+        return "lines"
+    # In a file of sentences, a word such as "time" between commas makes no header.
+    n_known = len(header.row.roles)
+    is_table = header.row.names_a_corpus or (header.row.is_regular and n_known > 1)
+    return "csv" if is_table or (header.delimiter == "\t" and n_known) else "lines"

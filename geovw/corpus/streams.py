@@ -10,11 +10,10 @@ from typing import Any, cast
 
 from xopen import xopen
 
+from geovw.corpus.limits import MAX_RECORD_BYTES, record_too_long
 from geovw.errors import GeovwError
 
 STDIN = Path("-")
-# The longest Wikipedia record is a few megabytes, so a longer one than this means a broken or mistaken file.
-MAX_RECORD_BYTES = 64 * 2**20
 BUFFER_BYTES = 2**18
 BLOCK_BYTES = 2**21
 
@@ -53,13 +52,6 @@ def open_binary(path: Path) -> io.BufferedReader:
     return io.BufferedReader(_Decompressed(path), BUFFER_BYTES)
 
 
-def oversized(where: str) -> GeovwError:
-    return GeovwError(
-        f"{where}: a record is longer than the limit of {MAX_RECORD_BYTES // 2**20} MB. "
-        "Check that the file is whole, and that the `format` setting suits it."
-    )
-
-
 class LimitedStream:
     """A stream for a parser to pull from, which fails if too much is pulled between calls of `record_ended`."""
 
@@ -73,7 +65,7 @@ class LimitedStream:
         chunk = self._read(size)
         self._pending_bytes += len(chunk)
         if self._pending_bytes > MAX_RECORD_BYTES:
-            raise oversized(f"{self._path}, record {self._records + 1}")
+            raise record_too_long(f"{self._path}, record {self._records + 1}")
         return chunk
 
     def record_ended(self) -> int:
@@ -97,9 +89,11 @@ def text_chunks(path: Path, encoding: str, chunk_bytes: int = BUFFER_BYTES) -> I
             yield decoder.decode(b"", final=True)
         except UnicodeError as error:
             line += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+            # Windows writes cp1252. Latin-1 would read it without complaint, but garble such letters as Ž.
+            likelier = "cp1252" if encoding == "utf-8" else "utf-8"
             raise GeovwError(
                 f"{path}, line {line}: the text is not {encoding}. Name the file's encoding in the `encoding` "
-                "setting, as in --set encoding=latin-1."
+                f"setting, as in --set encoding={likelier}."
             ) from error
 
 
@@ -111,7 +105,7 @@ def line_blocks(path: Path, encoding: str, *, cr_ends_line: bool = True) -> Iter
         # A CR at the very end may be half of a CRLF.
         end = max(held.rfind("\n"), held.rfind("\r", 0, -1) if cr_ends_line else -1) + 1
         if len(held) - end > MAX_RECORD_BYTES:
-            raise oversized(f"{path}, line {line}")
+            raise record_too_long(f"{path}, line {line}")
         if end:
             block, held = held[:end], held[end:]
             line += block.count("\n") or block.count("\r")

@@ -26,7 +26,7 @@ SPLIT_NAMES = {
 _FILE_SPLIT_NAMES = {"train": "train", "training": "train", "dev": "dev", "test": "test", "testing": "test"}
 
 _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 _SEXAGESIMAL = re.compile(
     r"""(?P<before>[NSEW]?)\s*(?P<sign>[-+]?)\s*(?P<degrees>\d+(?:\.\d+)?)\s*
     (?:[°º]\s*(?:(?P<minutes>[0-5]?\d(?:\.\d+)?)\s*['′’]\s*(?:(?P<seconds>[0-5]?\d(?:\.\d+)?)\s*(?:["″”]|'')\s*)?)?)?
@@ -42,6 +42,7 @@ _DATE_FORMATS = [
         for time in ("", " %H:%M", " %H:%M:%S")
     ),
 ]
+METRES_PER_KM = 1000
 _LAST_EPOCH_SECOND = 1e11
 _START_OF_PERIOD = {len("2024"): "-01-01", len("2024-01"): "-01"}
 
@@ -93,10 +94,27 @@ def blank_to_null(strings: Column) -> Column:
     return pc.if_else(pc.equal(pc.binary_length(trimmed), 0), None, trimmed)
 
 
+def is_blank(column: Column) -> Column:
+    is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+    return (blank_to_null(column) if is_text else column).is_null()
+
+
 def as_numbers(strings: Column) -> np.ndarray:
     """Floats, with NaN for a cell that is not a plain number."""
     trimmed = pc.utf8_trim_whitespace(strings)
-    return pc.if_else(pc.match_substring_regex(trimmed, _PLAIN_NUMBER), trimmed, None).cast(pa.float64()).to_numpy()
+    return (
+        pc.if_else(pc.match_substring_regex(trimmed, _PLAIN_NUMBER), trimmed, None)
+        .cast(pa.float64())
+        .to_numpy(zero_copy_only=False)
+    )
+
+
+def as_metres(column: Column) -> pa.Array:
+    """Lengths such as `30`, `1,500 m` or `2.5 km` as floats, null where a cell is none."""
+    typed = pc.replace_substring_regex(pc.utf8_lower(as_strings(column)), r"[±\s]|,(\d{3})\b", r"\1")
+    numbers = as_numbers(pc.replace_substring(pc.replace_substring_regex(typed, "k?m$", ""), ",", "."))
+    is_km = pc.ends_with(typed, "km").fill_null(False).to_numpy(zero_copy_only=False)
+    return pa.array(np.where(is_km, METRES_PER_KM * numbers, numbers), mask=~(numbers >= 0))
 
 
 def as_degrees(column: Column, hemispheres: str) -> Column:
@@ -121,7 +139,7 @@ def parse_degrees(typed: str, hemispheres: str) -> float | None:
     >>> [parse_degrees(typed, "NS") for typed in ("30°15′S", "−1.5°", "N/A", "97.75 W")]
     [-30.25, -1.5, None, inf]
     """
-    if typed.lower() in _NO_VALUE:
+    if typed.lower() in NO_VALUE:
         return None
     match = _SEXAGESIMAL.fullmatch(re.sub("[−–]", "-", typed.removeprefix("'").removesuffix(".")).upper())
     if not match:

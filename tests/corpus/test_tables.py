@@ -32,6 +32,9 @@ SAVED = {
     "plain.jsonl": "\n".join(map(json.dumps, OBJECTS)),
     "spaced.jsonl": "\ufeff" + "\r\n\r\n".join(map(json.dumps, OBJECTS)) + "\r\n",
     "array.json": json.dumps(OBJECTS),
+    "response.json": json.dumps({"count": 2, "links": [{"href": "next"}], "Einträge": OBJECTS}),
+    "indented response.json": json.dumps({"data": OBJECTS}, indent=2),
+    "with replies.jsonl": "\n".join(json.dumps({"replies": [{"text": "no"}], **record}) for record in OBJECTS),
     "indented.json": "\n".join(json.dumps(record, indent=2) for record in OBJECTS),
     "nested.jsonl": "\n".join(json.dumps({"Text": t, "at": {"lat": str(a), "lng": b}}) for t, a, b in CLEAN),
 }
@@ -86,7 +89,7 @@ def test_json_as_python_writes_it_with_nan_and_half_an_emoji(tmp_path, small_blo
     write(path, path.read_text() + 'null\n{"text": \n')
     found, tally = read(path)
     assert (found[10]["text"], found[12]["text"]) == ("cut ?", "? cut")
-    assert counts(tally) == {"missing coordinates": 1, "not a JSON object": 1, "not valid JSON": 1}
+    assert counts(tally) == {"half-missing coordinates": 1, "not a JSON object": 1, "not valid JSON": 1}
 
 
 def test_stray_quotes_in_tsv_swallow_no_rows(tmp_path):
@@ -129,7 +132,7 @@ def test_fields_are_found_however_spelled_and_a_missing_one_is_refused(tmp_path)
     ("content", "settings", "message"),
     [
         ("words,lat,lon\na,1,2\n", {}, r"no text column was found among 'words'.*text_column=NAME"),
-        ("text,y,x\na,1,2\n", {}, r"no latitude column.*lat_column=NAME"),
+        ("text,a,b\na,1,2\n", {}, r"no latitude column.*lat_column=NAME"),
         ("words,lat,lon\na,1,2\n", {"text_column": "word"}, r"no column is named 'word'.*'words'"),
         ("text,lat,lon\na,1,2\n", {"user_column": "owner"}, r"no column is named 'owner'"),
         ("text,lat,lon,lat\na,1,2,3\n", {}, r"two columns are named 'lat'"),
@@ -152,6 +155,13 @@ def test_another_encoding_must_be_named(tmp_path, encoding):
     with pytest.raises(GeovwError, match=r"t\.csv.*encoding"):
         read(path)
     assert pick(read(path, encoding=encoding)[0], "text", "lat", "lon") == CLEAN
+
+
+def test_the_encoding_that_is_advised_reads_windows_letters(tmp_path):
+    path = write(tmp_path / "t.csv", "text\nŽirje\n", "cp1252")
+    with pytest.raises(GeovwError, match=r"line 2: .*encoding=cp1252"):
+        read(path, labelled=False)
+    assert pick(read(path, labelled=False, encoding="cp1252")[0], "text") == ["Žirje"]
 
 
 @pytest.mark.parametrize("cell", ["x" * 5000, '"' + "x\n" * 2500 + '"'])

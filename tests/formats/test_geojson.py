@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from geovw.corpus.columns import ROW
 from geovw.errors import GeovwError
-from tests.corpus.corpus_kit import read
+from tests.corpus.corpus_kit import build, read
 from tests.format_samples import write_lines
 from tests.formats.reading import pick
 
@@ -26,7 +27,7 @@ def collection(*features, **members):
 )
 def test_each_layout_gives_the_point_and_no_copy_of_it(tmp_path, content, encoding):
     [row], _ = read(write_lines(tmp_path / "posts", [content], encoding), format="geojson", encoding=encoding)
-    assert {key: cell for key, cell in row.items() if cell} == {
+    assert {key: cell for key, cell in row.items() if cell and key != ROW} == {
         "id": "7",
         "text": "café",
         "lat": 30.25,
@@ -50,7 +51,7 @@ def test_other_geometries_and_junk_are_counted(tmp_path):
     assert set(tally.set_aside) == {
         "missing coordinates",
         "not valid JSON",
-        "a geometry that is not a point",
+        "a geometry that is not a point, such as a polygon, whose centroid a GIS can give",
         "JSON that is not a Feature",
     }
 
@@ -67,3 +68,11 @@ def test_other_geometries_and_junk_are_counted(tmp_path):
 def test_bad_geojson_is_explained(tmp_path, content, cause):
     with pytest.raises(GeovwError, match=f"posts.*{cause}"):
         read(write_lines(tmp_path / "posts", [content]), format="geojson")
+
+
+def test_a_collection_of_polygons_is_refused_for_what_it_is(tmp_path):
+    polygon = FEATURE | {"geometry": {"type": "Polygon", "coordinates": [[[1, 2], [3, 4], [1, 4], [1, 2]]]}}
+    path = write_lines(tmp_path / "parks.geojson", [collection(polygon, polygon)])
+    with pytest.raises(GeovwError, match=r"no usable row\.\s+2 set aside: a geometry that is not a point.*feature 1"):
+        build(path)
+    assert pick(read(path, labelled=False)[0], "text") == [("café",)] * 2

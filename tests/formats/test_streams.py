@@ -1,6 +1,6 @@
 import pytest
 
-from geovw.corpus import streams
+from geovw.corpus import limits, streams
 from geovw.corpus.formats import source
 from geovw.errors import GeovwError
 from tests.format_samples import write_lines
@@ -44,7 +44,7 @@ def test_a_wrong_encoding_names_the_line_and_the_setting(tmp_path):
 
 
 def test_an_oversized_line_is_refused(tmp_path):
-    path = write_lines(tmp_path / "posts.zst", ["fine", "x" * (streams.MAX_RECORD_BYTES + streams.BLOCK_BYTES)])
+    path = write_lines(tmp_path / "posts.zst", ["fine", "x" * (limits.MAX_RECORD_BYTES + streams.BLOCK_BYTES)])
     with pytest.raises(GeovwError, match="line 2: a record is longer than the limit of 64 MB"):
         list(streams.text_lines(path, "utf-8"))
 

@@ -1,8 +1,10 @@
+import json
 from datetime import datetime
 
 import pytest
 
 from geovw.errors import GeovwError
+from tests.corpus.corpus_kit import read
 from tests.format_samples import write_lines
 from tests.formats.reading import pick, read_as
 
@@ -124,3 +126,34 @@ def test_a_wrong_format_stops_without_reading_to_the_end(tmp_path):
     (tmp_path / "posts").write_bytes(b"rain,1,2\n" * 300_000 + b"\xff is never reached\n")
     with pytest.raises(GeovwError, match=r"posts: this is not a file of tweets.*line 1: not valid JSON.*`format`"):
         read_as("twitter", tmp_path / "posts")
+
+
+ARCHIVED = {
+    "id_str": "101",
+    "full_text": "rain &amp; tacos &amp;lt;3",
+    "favorite_count": "0",
+    "coordinates": {"type": "Point", "coordinates": ["-97.75", "30.25"]},
+    "geo": {"type": "Point", "coordinates": ["30.25", "-97.75"]},
+}
+LAYOUTS = {
+    "tweets.js": [{"tweet": ARCHIVED}] * 2,
+    "older archive.js": [ARCHIVED] * 2,
+    "array.json": [V1, V1],
+    "search.json": {"search_metadata": {"count": 2}, "statuses": [V1, V1]},
+    "pages.json": [{"statuses": [V1]}, {"results": [V1], "next": "x"}],
+    "v2.json": {"data": [V2 | {"id": "101", "text": "rain &amp; tacos &amp;lt;3"}] * 2},
+}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_tweets_are_read_in_every_layout(tmp_path, name, indent):
+    assignment = "window.YTD.tweets.part0 = " if name.endswith(".js") else ""
+    rows, tally = read(write_lines(tmp_path / name, [assignment + json.dumps(LAYOUTS[name], indent=indent)]))
+    assert pick(rows, "id", "text", "lat", "lon") == [("101", "rain & tacos &lt;3", 30.25, -97.75)] * 2
+    assert not tally.set_aside
+
+
+def test_an_array_of_tweets_with_coordinate_columns_is_a_table(tmp_path):
+    path = write_lines(tmp_path / "t.json", [json.dumps([V1 | {"lat": 1, "lon": 2}], indent=1)])
+    assert pick(read(path)[0], "lat", "lon") == [(1, 2)]

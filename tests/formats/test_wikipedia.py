@@ -150,3 +150,29 @@ def test_bad_xml_is_refused(tmp_path, monkeypatch, content, cause):
     monkeypatch.setattr(streams, "MAX_RECORD_BYTES", 100_000)
     with pytest.raises(GeovwError, match=f"dump.xml.*{cause}"):
         read_as("wikipedia_xml", write_lines(tmp_path / "dump.xml", [content]))
+
+
+@pytest.mark.parametrize(
+    "wikitext",
+    [
+        "{{Bosca Sonraí Baile|ainm=X|latd=30|latm=15|latNS=S|longd=97|longm=45|longEW=W}}",
+        "{{Ficha de localidad|latitud=-30.25|longitud=-97.75}} {{coord|1|2}}",
+        "{{НП|lat_deg=30|lat_min=15|lat_dir=S|lon_deg=97|lon_min=45|lon_dir=W}}",
+        "{{Tietolaatikko|lat_d=-30.25|long_d=-97.75}} {{Location map~|Peru|lat=1|long=2}}",
+        "{{see|name=Fort|lat=1|long=2}} {{geo|-30.25|-97.75|zoom=12}}",
+    ],
+)
+def test_an_infobox_of_any_name_gives_its_point(wikitext):
+    assert page_point(wikitext) == pytest.approx((-30.25, -97.75))
+
+
+@pytest.mark.parametrize(
+    "wikitext",
+    [
+        "{{Monument row|lat=1|lon=2}} {{Monument row|lat=3|lon=4}}",
+        "{{eat|name=Cafe|lat=1|long=2}}",
+        "{{Cratère|latitude=1|longitude=2|globe=moon}}",
+    ],
+)
+def test_other_templates_with_points_are_not_taken_for_an_infobox(wikitext):
+    assert page_point(wikitext) is None

@@ -1,4 +1,4 @@
-"""The readers. Each is a module with `read(source)`, which yields tables whose last column is `columns.LINE`."""
+"""The readers. Each is a module with `read(source)`, which yields tables that have the column `columns.LINE`."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ FORMATS = {
     "airports": Format("airports", "the airports", "row", is_table=True),
     "csv": Format("delimited", "delimited text", is_table=True),
     "excel": Format("excel", "a workbook", "row", is_table=True),
-    "geojson": Format("geojson", "a GeoJSON FeatureCollection, nor one Feature a line", "feature", is_table=True),
+    "geojson": Format("geojson", "a GeoJSON FeatureCollection, nor a series of Features", "feature", is_table=True),
     "jsonl": Format("json_table", "JSON objects", is_table=True),
     "lines": Format("lines", "plain text", is_table=True),
     "parquet": Format("parquet", "Parquet", "row", is_table=True),
@@ -24,7 +24,7 @@ FORMATS = {
     "cirrus": Format("cirrus", "a CirrusSearch dump"),
     "cophir": Format("cophir", "CoPhIR's XML, or a folder or tar archive of it", "photo"),
     "textdb": Format("textdb", "the textdb data that its schema describes"),
-    "twitter": Format("twitter", "a file of tweets, one JSON object a line"),
+    "twitter": Format("twitter", "a file of tweets in JSON"),
     "twworld": Format("twworld", "TwWorld's JSON lines"),
     "user_info": Format("user_info", "a user_info file"),
     "vardial": Format("vardial", "a labelled VarDial file"),

@@ -13,7 +13,8 @@ from defusedxml.ElementTree import fromstring
 from geovw.corpus.formats.flickr import tag_text
 from geovw.corpus.formats.signatures import is_tar
 from geovw.corpus.formats.source import BadRecord, Batches, Record, Source, entities_refused, epoch_ms, point
-from geovw.corpus.streams import BUFFER_BYTES, MAX_RECORD_BYTES, open_binary, oversized
+from geovw.corpus.limits import MAX_RECORD_BYTES, record_too_long
+from geovw.corpus.streams import BUFFER_BYTES, open_binary
 from geovw.errors import GeovwError
 
 ABSENT = Element("absent")
@@ -69,7 +70,7 @@ def _root(where: str, file: IO[bytes]) -> Element:
     try:
         content = file.read(MAX_RECORD_BYTES + 1)
         if len(content) > MAX_RECORD_BYTES:
-            raise oversized(where)
+            raise record_too_long(where)
         return fromstring(content)
     except tarfile.TarError as error:
         raise _broken_archive(where) from error

@@ -2,23 +2,32 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from geovw.corpus.columns import HEADER_SEARCH_LINES, LINE, distinct_names, find_header
+from geovw.corpus.columns import LINE, distinct_names
+from geovw.corpus.documents import Tally
+from geovw.corpus.formats import FORMATS
 from geovw.corpus.formats.source import Batches, Source, table_of_rows
+from geovw.corpus.header import HeaderRow, find_header
+from geovw.corpus.limits import HEADER_SEARCH_ROWS, MAX_RECORD_BYTES, record_too_long
 from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import MAX_RECORD_BYTES, line_blocks, oversized
+from geovw.corpus.streams import line_blocks
 from geovw.errors import GeovwError
 
 DELIMITERS = ",\t;|"
-MAX_HEADER_CHARACTERS = 20_000
+CODE_FENCE = "```"
+HEADER_SEARCH_LINES = 4 * HEADER_SEARCH_ROWS
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # In a table of one column, a comma is part of the text whether or not anyone quoted it.
 NO_DELIMITER = "\x1f"
 
@@ -28,38 +37,60 @@ class Header:
     cells: list[str]
     delimiter: str
     line: int
-    n_recognised: int
+    """Its last line, from 1. A quoted name can hold line breaks."""
     is_spaced: bool
     """Whether a space follows the delimiters, as in files that were typed by hand."""
+    row: HeaderRow
 
 
-def guess_header(lines: Iterable[str], settings: CorpusSettings) -> Header | None:
-    """The line and delimiter that name the most document columns; failing that, the first line that has any cells."""
-    top = [line[:MAX_HEADER_CHARACTERS].rstrip("\r\n") for line in islice(lines, HEADER_SEARCH_LINES)]
-    filled = [index for index, line in enumerate(top) if line.strip(DELIMITERS + " ")]
-    if not filled:
+def guess_header(start: str, source: Source) -> Header | None:
+    """The header of a file that starts with this text, under the delimiter that makes the most of a table of it."""
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    lines = [line[0] for line in islice(_LINE.finditer(start), HEADER_SEARCH_LINES)]
+    delimiters = [delimiter for delimiter in DELIMITERS if any(delimiter in line for line in lines)] or [NO_DELIMITER]
+    headers = (_header_under(delimiter, lines, source) for delimiter in delimiters)
+    return max(filter(None, headers), key=_merit, default=None)
+
+
+def _header_under(delimiter: str, lines: list[str], source: Source) -> Header | None:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows, last_lines = [], []
+    with suppress(csv.Error):  # A cell is too long, which the parser will say.
+        for cells in islice(reader, HEADER_SEARCH_ROWS):
+            # A row of another delimiter's empty cells is blank too.
+            rows.append(cells if any(cell.strip(DELIMITERS) for cell in cells) else [])
+            last_lines.append(reader.line_num)
+    if (row := find_header(rows, source.roles, str(source.path))) is None:
         return None
-    candidates = []
-    for delimiter in DELIMITERS:
-        rows = [next(csv.reader([top[index]], delimiter=delimiter, skipinitialspace=True)) for index in filled]
-        n_recognised, best = find_header(rows, settings)
-        cells = rows[best]
-        line, is_spaced = filled[best] + 1, f"{delimiter} " in top[filled[best]]
-        candidates.append(Header(cells, delimiter if len(cells) > 1 else NO_DELIMITER, line, n_recognised, is_spaced))
-    return max(candidates, key=lambda header: (header.n_recognised, -header.line, len(header.cells)))
+    cells, line = rows[row.position], last_lines[row.position]
+    is_spaced = f"{delimiter} " in lines[line - 1]
+    return Header(cells, delimiter if len(cells) > 1 else NO_DELIMITER, line, is_spaced, row)
+
+
+def _merit(header: Header) -> tuple[int, ...]:
+    row = header.row
+    is_likely = row.is_regular or "text" in row.roles
+    return row.names_a_corpus, row.is_regular, is_likely, -header.line, len(row.roles), len(header.cells)
+
+
+def header_of(path: Path, settings: CorpusSettings, trained_on: str | None = None) -> Header:
+    source = Source(path, FORMATS["csv"], settings, Tally(), trained_on=trained_on)
+    return _required_header(next(line_blocks(path, settings.encoding), ""), source)
+
+
+def _required_header(start: str, source: Source) -> Header:
+    if (header := guess_header(start, source)) is None:
+        raise GeovwError(f"{source.path}: the file is empty.")
+    return header
 
 
 def read(source: Source) -> Batches:
-    csv.field_size_limit(MAX_RECORD_BYTES)
     blocks = line_blocks(source.path, source.settings.encoding)
-    first = io.StringIO(next(blocks, ""), newline="")
-    header = guess_header(first, source.settings)
-    if header is None:
-        raise GeovwError(f"{source.path}: the file is empty.")
-    first.seek(0)
-    body = "".join(islice(first, header.line, None))
+    first = next(blocks, "")
+    header = _required_header(first, source)
     parser = _Parser(source, header)
-    for block in chain([body], blocks):
+    above = islice(_LINE.finditer(first), header.line)
+    for block in chain([first[max(line.end() for line in above) :]], blocks):
         yield parser.parse(block)
     yield parser.parse("", last=True)
 
@@ -141,7 +172,7 @@ class _Parser:
                     start = stop
             except csv.Error as error:
                 if "field limit" in str(error):
-                    raise oversized(self.source.at(self.next_line + start)) from error
+                    raise record_too_long(self.source.at(self.next_line + start)) from error
                 if "end of data" in str(error) and not last and not self._are_whole_rows(lines[start:]):
                     break
             if start < len(lines):
@@ -158,7 +189,7 @@ class _Parser:
     def _fit(self, row: list[str], number: int) -> list[str] | None:
         """Pad or trim a row of another width than the header's; None if it is blank or would lose a cell."""
         width = len(self.names)
-        if width > 1 and not "".join(row).strip():
+        if width > 1 and "".join(row).strip() in ("", CODE_FENCE):
             return None
         if "".join(row[width:]).strip():
             self.source.set_aside("more cells than the header has (an unquoted delimiter?)", number)

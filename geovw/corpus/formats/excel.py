@@ -3,53 +3,92 @@
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from geovw.corpus.columns import distinct_names, find_column, find_header
-from geovw.corpus.formats.source import BATCH_ROWS, Batches, Source, table_of_rows
+from geovw.corpus.columns import distinct_names, find_column
+from geovw.corpus.documents import Tally
+from geovw.corpus.formats import FORMATS
+from geovw.corpus.formats.sheet_size import check_packed_size, check_sheet_size
+from geovw.corpus.formats.source import Batches, Source, batched, table_of_rows
+from geovw.corpus.header import HeaderRow, find_header
+from geovw.corpus.limits import HEADER_SEARCH_ROWS
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.values import cell_text
 from geovw.errors import GeovwError, did_you_mean
 
 
+class Header(NamedTuple):
+    sheet: str
+    row: int
+    """The sheet's own number for it, from 1."""
+    first_column: int
+    """The sheet's column, from 0, that is the table's first."""
+
+
+def header_of(path: Path, settings: CorpusSettings, trained_on: str | None = None) -> Header:
+    sheet, header = _find_table(Source(path, FORMATS["excel"], settings, Tally(), trained_on=trained_on))
+    _, first_column = sheet.start or (0, 0)
+    return Header(sheet.name, header.position + 1, first_column)
+
+
 def read(source: Source) -> Batches:
-    path, settings = source.path, source.settings
-    try:
-        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
-            sheet = _choose_sheet(workbook, settings, path)
-    except CalamineError as error:
-        raise GeovwError(f"{path}: not a workbook that can be read: {error}.") from error
-    _, header_index = find_header(_rows(sheet), settings)
-    rows = islice(enumerate(_rows(sheet), 1), header_index, None)
+    sheet, found = _find_table(source)
+    rows = islice(enumerate(_rows(sheet), 1), found.position, None)
     _, header = next(rows)
     names = distinct_names(header)
-    yield table_of_rows(names, [], [])
     body = ((number, cells) for number, cells in rows if cells != header or len(header) == 1)
-    while batch := dict(islice(body, BATCH_ROWS)):
+    for batch in map(dict, batched(body, lambda row: sum(map(len, row[1]), len(header)))):
         yield table_of_rows(names, list(batch.values()), list(batch))
+    yield table_of_rows(names, [], [])
 
 
-def _choose_sheet(workbook: CalamineWorkbook, settings: CorpusSettings, path: Path) -> CalamineSheet:
-    names = [
-        sheet.name
-        for sheet in workbook.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+def _find_table(source: Source) -> tuple[CalamineSheet, HeaderRow]:
+    """The sheet whose header names the most document columns."""
+    tables = [
+        (sheet, header)
+        for sheet in _sheets(source.path, source.settings.sheet)
+        if (header := find_header(_top_rows(sheet), source.roles, f"{source.path}, sheet {sheet.name!r}"))
     ]
-    if (typed := settings.sheet) is not None:
-        if not (name := find_column(typed, workbook.sheet_names)):
-            raise GeovwError(f"{path}: no sheet is named {typed!r}. {did_you_mean(typed, workbook.sheet_names)}")
-        names = [name]
-    sheets = [sheet for name in names if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height]
-    if not sheets:
-        raise GeovwError(f"{path}: the workbook is empty.")
-    scores = [find_header(_rows(sheet), settings)[0] for sheet in sheets]
-    best = [sheet for sheet, score in zip(sheets, scores, strict=True) if score == max(scores)]
-    if len(best) > 1 and max(scores):
-        listed = ", ".join(repr(sheet.name) for sheet in best)
-        raise GeovwError(f"{path}: the sheets {listed} all hold documents. Choose one with --set sheet=NAME.")
+    if not tables:
+        raise GeovwError(f"{source.path}: the workbook is empty.")
+    most_known = max(len(header.roles) for _, header in tables)
+    best = [(sheet, header) for sheet, header in tables if len(header.roles) == most_known]
+    if len(best) > 1 and most_known:
+        listed = ", ".join(repr(sheet.name) for sheet, _ in best)
+        raise GeovwError(f"{source.path}: the sheets {listed} all hold documents. Choose one with --set sheet=NAME.")
     return best[0]
 
 
+def _sheets(path: Path, typed: str | None) -> list[CalamineSheet]:
+    """The sheet so named, or else all that are shown, but none that is empty."""
+    check_packed_size(path)
+    try:
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
+            names = [
+                sheet.name
+                for sheet in workbook.sheets_metadata
+                if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+            ]
+            if typed is not None:
+                if not (name := find_column(typed, workbook.sheet_names)):
+                    raise GeovwError(
+                        f"{path}: no sheet is named {typed!r}. {did_you_mean(typed, workbook.sheet_names)}"
+                    )
+                names = [name]
+            for name in names:
+                check_sheet_size(path, name)
+            return [
+                sheet for name in names if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height
+            ]
+    except CalamineError as error:
+        raise GeovwError(f"{path}: not a workbook that can be read: {error}.") from error
+
+
+def _top_rows(sheet: CalamineSheet) -> list[list[str]]:
+    return list(islice(_rows(sheet), HEADER_SEARCH_ROWS))
+
+
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
-    return ([cell_text(value) or "" for value in row] for row in sheet.iter_rows())
+    return ([value if type(value) is str else cell_text(value) or "" for value in row] for row in sheet.iter_rows())

@@ -1,4 +1,4 @@
-"""GeoJSON points: a FeatureCollection, or one Feature a line. Properties are matched as a table's columns are."""
+"""GeoJSON points: a FeatureCollection, or Features alone. Properties are matched as a table's columns are."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,17 @@ from typing import Any
 import ijson
 import pyarrow as pa
 
-from geovw.corpus.columns import LINE, OWN_COLUMNS
-from geovw.corpus.formats.json_records import RECORD_SEPARATOR, decoder, json_items, json_stream
-from geovw.corpus.formats.source import BadRecord, Batches, Record, Source, batched, point
+from geovw.corpus.columns import LINE, OWN_COLUMNS, ROW
+from geovw.corpus.documents import SCHEMA
+from geovw.corpus.formats.json_records import (
+    RECORD_SEPARATOR,
+    check_nesting,
+    decoder,
+    json_items,
+    json_stream,
+    records_prefix,
+)
+from geovw.corpus.formats.source import BadRecord, Batches, Record, Source, Unusable, batched, point
 from geovw.corpus.streams import text_lines
 from geovw.corpus.values import cell_text
 from geovw.errors import GeovwError
@@ -25,8 +33,8 @@ def read(source: Source) -> Batches:
         for name in dict.fromkeys(chain.from_iterable(feature["properties"] for feature in features)):
             table[name] = pa.array([cell_text(feature["properties"].get(name)) for feature in features], pa.string())
         for role, name in OWN_COLUMNS.items():
-            table[name] = pa.array([feature.get(role) for feature in features])
-        yield pa.table(table | {LINE: [feature[LINE] for feature in features]})
+            table[name] = pa.array([feature.get(role) for feature in features], SCHEMA.field(role).type)
+        yield pa.table(table | {name: [feature[name] for feature in features] for name in (LINE, ROW)})
 
 
 def _characters(feature: Record) -> int:
@@ -34,10 +42,18 @@ def _characters(feature: Record) -> int:
 
 
 def _features(source: Source) -> Iterator[Record]:
-    if _is_collection(source):
-        return source.parse(json_items(source, "features.item"), lambda item: _feature(item, source.located_only))
-    decode, lines = decoder(dict), text_lines(source.path, source.settings.encoding)
-    return source.parse(lines, lambda line: _feature(decode(line.lstrip(RECORD_SEPARATOR)), source.located_only))
+    prefix = "features.item" if _is_collection(source) else records_prefix(source)
+    decode = decoder(dict)
+    records = _lines(source) if prefix is None else json_items(source, prefix)
+    return source.parse(
+        records, lambda record: _feature(decode(record) if prefix is None else record, source.located_only)
+    )
+
+
+def _lines(source: Source) -> Iterator[tuple[int, str]]:
+    for number, line in text_lines(source.path, source.settings.encoding):
+        check_nesting(line, source, number)
+        yield number, line.lstrip(RECORD_SEPARATOR)
 
 
 def _is_collection(source: Source) -> bool:
@@ -48,7 +64,7 @@ def _is_collection(source: Source) -> bool:
                 raise GeovwError(
                     f"{source.path}: its `crs` is {value}, not WGS 84. Convert it, as by ogr2ogr -t_srs EPSG:4326."
                 )
-            if prefix == "features" or (prefix, event) == ("", "end_map"):
+            if prefix == "features" or (prefix == "" and event in ("end_map", "start_array")):
                 return prefix == "features"
     return False
 
@@ -57,8 +73,10 @@ def _feature(item: Any, located_only: bool) -> Record:
     match item:
         case {"type": "Feature", "geometry": {"type": "Point", "coordinates": [lon, lat, *_]}}:
             record = point(lat, lon)
+        case {"type": "Feature", "geometry": {"type": "MultiPoint", "coordinates": [[lon, lat, *_]]}}:
+            record = point(lat, lon)
         case {"type": "Feature", "geometry": {"type": str()}} if located_only:
-            raise BadRecord("a geometry that is not a point")
+            raise Unusable("a geometry that is not a point, such as a polygon, whose centroid a GIS can give")
         case {"type": "Feature"}:
             record = {}
         case _:

@@ -1,8 +1,8 @@
-"""JSON Lines, and a JSON array of objects. A nested value becomes a column with a dotted name."""
+"""JSON Lines, an array of objects, or a response around one. A nested value becomes a column with a dotted name."""
 
 import json
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,28 +12,30 @@ import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
 from geovw.corpus.columns import LINE
-from geovw.corpus.formats.json_records import json_items
-from geovw.corpus.formats.source import Batches, Source
-from geovw.corpus.streams import numbered_blocks, text_chunks
+from geovw.corpus.formats.json_records import ARRAY_ITEMS, check_nesting, envelope_key, json_items, records_prefix
+from geovw.corpus.formats.source import Batches, Source, batched
+from geovw.corpus.limits import MAX_JSON_KEYS
+from geovw.corpus.streams import numbered_blocks
 from geovw.corpus.values import cell_text
 from geovw.errors import GeovwError
 
-ARRAY_BATCH_ROWS = 2048
-MAX_COLUMNS = 1000
-MAX_NESTING = 2
+MAX_NAME_DEPTH = 2
 
 
 def read(source: Source) -> Batches:
-    start = next(text_chunks(source.path, source.settings.encoding)).lstrip()
-    is_array, is_indented = start.startswith("["), start.partition("\n")[0].strip() == "{"
-    tables = _read_items(source, "item" if is_array else "") if is_array or is_indented else _read_lines(source)
-    return filter(len, tables)
+    prefix = records_prefix(source)
+    if prefix != ARRAY_ITEMS and (key := envelope_key(source)):
+        prefix = f"{key}.{ARRAY_ITEMS}"
+    return filter(len, _read_lines(source) if prefix is None else _read_items(source, prefix))
 
 
 def _read_items(source: Source, prefix: str) -> Batches:
-    items = json_items(source, prefix)
-    while batch := dict(islice(items, ARRAY_BATCH_ROWS)):
-        yield _table(batch, source)
+    for batch in batched(json_items(source, prefix), lambda numbered: _n_characters(numbered[1])):
+        yield _table(dict(batch), source)
+
+
+def _n_characters(record: Any) -> int:
+    return sum(len(value) for value in record.values() if isinstance(value, str)) if isinstance(record, dict) else 0
 
 
 def _read_lines(source: Source) -> Batches:
@@ -68,6 +70,8 @@ def _parse_regular(block: str, numbers: range, schema: pa.Schema) -> pa.Table | 
 
 def _parse_each(block: str, numbers: range, source: Source) -> dict[int, Any]:
     lines = block.split("\n")
+    for number, line in zip(numbers, lines, strict=True):
+        check_nesting(line, source, number)
     with suppress(orjson.JSONDecodeError):
         return dict(zip(numbers, map(orjson.loads, lines), strict=True))
     parsed = {}
@@ -99,15 +103,15 @@ def _parse_leniently(line: str) -> Any:
 
 def _columns(records: list[dict[str, Any]], path: Path, depth: int = 0) -> dict[str, pa.Array]:
     keys = dict.fromkeys(chain.from_iterable(records))
-    if len(keys) > MAX_COLUMNS:
+    if len(keys) > MAX_JSON_KEYS:
         if depth:
             return {}
-        raise GeovwError(f"{path}: the objects have over {MAX_COLUMNS:,} different keys. Give one object a document.")
-    columns = {}
+        raise GeovwError(f"{path}: the objects have over {MAX_JSON_KEYS:,} different keys. Give one object a document.")
+    columns: dict[str, pa.Array] = {}
     for key in keys:
         values = [record.get(key) for record in records]
         kinds = set(map(type, values)) - {type(None)}
-        if dict in kinds and depth < MAX_NESTING:
+        if dict in kinds and depth < MAX_NAME_DEPTH:
             inner = _columns([value if isinstance(value, dict) else {} for value in values], path, depth + 1)
             columns |= {f"{key}.{name}": column for name, column in inner.items()}
             if kinds != {dict}:

@@ -17,10 +17,10 @@ def read(source: Source) -> Batches:
             n_bytes = sum(file.metadata.row_group(index).total_byte_size for index in range(file.num_row_groups))
             batch_rows = min(MAX_BATCH_ROWS, 1 + BATCH_CHARACTERS * file.metadata.num_rows // max(n_bytes, 1))
             first = 1
-            yield _numbered(file.schema_arrow.empty_table(), first)
             for batch in file.iter_batches(batch_rows, use_threads=False):
                 yield _numbered(pa.Table.from_batches([batch]), first)
                 first += len(batch)
+            yield _numbered(file.schema_arrow.empty_table(), first)
     except (OSError, pa.ArrowException) as error:
         raise GeovwError(f"{source.path}: not a whole Parquet file: {error}") from error
 

@@ -11,6 +11,7 @@ _NUMBER = rb"-?\d{1,3}(?:\.\d+)?"
 _STARTS = {
     "wikipedia_xml": rb"(?:<\?xml[^>]*>\s*)?(?:<!DOCTYPE\s+|<)mediawiki\b",
     "cophir": rb"(?s:<.{0,400}?(?:SapirMMObject|MediaUri)\b)",
+    "twitter": rb"window\.YTD\.\w*tweet",
     "cirrus": rb'\{\s*"index"\s*:\s*\{[^{}]*\}\s*\}',
     "yfcc": rb"\d+\t(?:\d+\t\w*\t)?\d+@N\d+(?:\t[^\t\n]*){21}",
     "vardial": rb"-?\d{1,2}\.\d+\t-?\d{1,3}\.\d+\t[^\t\n]*(?:\n|\Z)",
@@ -23,6 +24,8 @@ _JSON_MARKS = [
     ("twworld", [rb'"uid"\s*:', rb'"fea"\s*:\s*\{']),
     ("twitter", [rb'"(?:id_str|hashed_tweet_id|hashed_user_id|screen_name)"\s*:', rb'"user"\s*:\s*\{']),
     ("twitter", [rb'"id_str"\s*:', rb'"(?:coordinates|geo)"\s*:\s*(?:\{|null)']),
+    ("twitter", [rb'"tweet"\s*:\s*\{', rb'"id_str"\s*:', rb'"full_text"\s*:']),
+    ("twitter", [rb'"statuses"\s*:\s*\[', rb'"(?:id_str|search_metadata)"\s*:']),
     ("twitter", [rb'(?m)^\{\s*"data"\s*:\s*(?:\[\s*)?\{', rb'"text"\s*:', rb'"id"\s*:\s*"\d+"']),
     ("twitter", [rb'^\{\s*"(?:delete|limit|scrub_geo|status_withheld)"\s*:\s*\{']),
     ("twitter", [rb'"meta"\s*:\s*\{', rb'"result_count"\s*:']),
@@ -54,7 +57,7 @@ def recognise(path: Path, head: bytes) -> str | None:
     for name, pattern in _STARTS.items():
         if re.match(pattern, start):
             return name
-    return _recognise_json(start) if start.startswith(b"{") else None
+    return _recognise_json(start) if re.match(rb"(?:\[\s*)?\{", start) else None
 
 
 def is_tar(head: bytes) -> bool:
@@ -65,7 +68,9 @@ def _recognise_json(start: bytes) -> str | None:
     for name, patterns in _JSON_MARKS:
         if all(re.search(pattern, start) for pattern in patterns):
             # Tweets that someone has given `lat` and `lon` columns are a table now.
-            return None if name == "twitter" and _TABLE_COLUMN.search(start.partition(b"\n")[0]) else name
+            first_line = start.partition(b"\n")[0]
+            first_record = first_line if first_line.rstrip().endswith(b"}") else start
+            return None if name == "twitter" and _TABLE_COLUMN.search(first_record) else name
     return None
 
 

@@ -1,14 +1,16 @@
 """What the readers share: the file being read, parsing it record by record, and counting what is set aside."""
 
+from bisect import insort
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
-from geovw.corpus.columns import LINE
+from geovw.corpus.columns import LINE, ROW, find_roles
 from geovw.corpus.documents import SCHEMA, Tally
 from geovw.corpus.formats import Format
 from geovw.corpus.settings import CorpusSettings
@@ -16,6 +18,7 @@ from geovw.corpus.streams import text_lines
 from geovw.errors import GeovwError
 
 Batches = Iterator[pa.Table]
+Item = TypeVar("Item")
 Record = dict[str, Any]
 Parser = Callable[[Any], Record | None]
 
@@ -31,8 +34,12 @@ class NotADocument(Exception):
     """Raised by a parser for a sound record that is no document. Its argument is the reason."""
 
 
+class Unusable(NotADocument):
+    """Raised by a parser for a record that is of the right format, but faulty."""
+
+
 class BadRecord(Exception):
-    """Raised by a parser for a faulty record. Its argument is the reason."""
+    """Raised by a parser for a record that is not of the format. Its argument is the reason."""
 
 
 @dataclass
@@ -46,47 +53,69 @@ class Source:
     located_only: bool = False
     """Whether a dump's reader sets aside a record without a point, before it spends time on the text."""
     strict: bool = False
-    """Whether a faulty record ends the reading, as when each row of a table is owed an answer."""
+    """Whether a faulty row of a table ends the reading, as when each row is owed an answer."""
+    trained_on: str | None = None
+    """The name of the text column that the model learned from."""
+    _lost_lines: list[int] = field(default_factory=list, init=False)
 
     def batches(self) -> Batches:
-        return import_module(f"geovw.corpus.formats.{self.format.module}").read(self)
+        """The reader's tables, with `ROW`. Its numbers go on from those of other files that share the tally."""
+        for table in import_module(f"geovw.corpus.formats.{self.format.module}").read(self):
+            yield table if ROW in table.column_names else self._numbered(table)
+        self.tally.n_rows += len(self._lost_lines)
+
+    def _numbered(self, table: pa.Table) -> pa.Table:
+        lines = table[LINE].to_numpy()
+        n_lost_before = np.searchsorted(self._lost_lines, lines)
+        rows = self.tally.n_rows + np.arange(len(lines)) + n_lost_before
+        if len(lines):
+            self.tally.n_rows = int(rows[-1]) + 1
+            del self._lost_lines[: n_lost_before[-1]]
+        return table.append_column(ROW, pa.array(rows))
+
+    def roles(self, names: Sequence[str]) -> dict[str, str]:
+        return find_roles(names, self.settings, self.trained_on)
 
     def documents(
         self, parser: Parser, fields: Sequence[str] = (), records: Iterable[tuple[int, Any]] | None = None
     ) -> Batches:
         """Tables of the document columns and `fields`, parsed from numbered `records`, or else from the lines."""
-        row = pa.struct([*SCHEMA, *((name, pa.string()) for name in fields), (LINE, pa.int64())])
+        row = pa.struct([*SCHEMA, *((name, pa.string()) for name in fields), (LINE, pa.int64()), (ROW, pa.int64())])
         parsed = self.parse(records or text_lines(self.path, self.settings.encoding), parser)
         for batch in batched(parsed, lambda record: len(record.get("text") or "")):
             yield pa.Table.from_struct_array(pa.array(batch, row))
 
     def parse(self, numbered: Iterable[tuple[int, Any]], parser: Parser) -> Iterator[Record]:
         """Parse each raw record and note its number. A parser returns None for framing, which is not counted."""
-        any_sound, faults, first_fault = False, 0, ""
+        any_sound, faults, first_fault, n_rows = False, 0, "", self.tally.n_rows
         for number, raw in numbered:
             try:
-                record = parser(raw)
+                if (record := parser(raw)) is None:
+                    continue
             except NotADocument as reason:
                 any_sound = True
-                self.tally.add(str(reason), self.at(number), fault=False)
+                self.tally.add(str(reason), self.at(number), fault=isinstance(reason, Unusable))
             except BadRecord as fault:
-                self.set_aside(str(fault), number)
+                self.tally.add(str(fault), self.at(number))
                 faults += 1
                 first_fault = first_fault or f"{self.format.unit} {number}: {fault}"
                 if faults >= MAX_LEADING_FAULTS and not any_sound:
                     break
             else:
-                if record is not None:
-                    any_sound = True
-                    record[LINE] = number
-                    yield record
+                any_sound = True
+                record[LINE], record[ROW] = number, n_rows
+                yield record
+            n_rows += 1
+        self.tally.n_rows = n_rows
         if faults and not any_sound:
             raise self.wrong_format(first_fault)
 
-    def set_aside(self, reason: str, number: int) -> None:
+    def set_aside(self, reason: str, line: int) -> None:
+        """Count a table's row that cannot be taken apart into cells. It keeps its number."""
         if self.strict:
-            raise GeovwError(f"{self.at(number)}: {reason}. Every row gets an answer, so mend or remove this one.")
-        self.tally.add(reason, self.at(number))
+            raise GeovwError(f"{self.at(line)}: {reason}. Every row gets an answer, so mend or remove this one.")
+        self.tally.add(reason, self.at(line))
+        insort(self._lost_lines, line)
 
     def at(self, number: int) -> str:
         return f"{self.path}, {self.format.unit} {number}"
@@ -95,7 +124,7 @@ class Source:
         return GeovwError(f"{self.path}: this is not {self.format.description} ({cause}). Check the `format` setting.")
 
 
-def batched(records: Iterable[Record], characters_of: Callable[[Record], int]) -> Iterator[list[Record]]:
+def batched(records: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Gather records into lists that are bounded in length and in text."""
     held, characters = [], 0
     for record in records:

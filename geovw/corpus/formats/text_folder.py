@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from geovw.corpus.columns import LINE
+from geovw.corpus.columns import LINE, ROW
 from geovw.corpus.formats.source import Batches, Record, Source
-from geovw.corpus.streams import MAX_RECORD_BYTES, oversized, text_chunks
+from geovw.corpus.limits import MAX_RECORD_BYTES, text_too_long
+from geovw.corpus.streams import text_chunks
 from geovw.errors import GeovwError
 
 SUFFIXES = (".txt", ".text", ".md", ".rst")
@@ -21,7 +22,7 @@ def read(source: Source) -> Batches:
 
     def parse(file: Path) -> Record:
         if file.stat().st_size > MAX_RECORD_BYTES:
-            raise oversized(str(file))
+            raise text_too_long(str(file))
         return {"id": file.relative_to(path).as_posix(), "text": "".join(text_chunks(file, source.settings.encoding))}
 
-    return (batch.select(["id", "text", LINE]) for batch in source.documents(parse, records=enumerate(files, 1)))
+    return (batch.select(["id", "text", LINE, ROW]) for batch in source.documents(parse, records=enumerate(files, 1)))

@@ -1,4 +1,4 @@
-"""Tweets as JSON lines: API v1.1, API v2 (responses, flattened or bare) and WNUT 2016's hashed files, in any mixture.
+"""Tweets as JSON: API v1.1, API v2 (responses, flattened or bare), X archives and WNUT 2016's files, in any mixture.
 
 A tweet's `place` is the answer, so it is never decoded.
 """
@@ -10,8 +10,8 @@ from xml.sax.saxutils import unescape
 
 from msgspec import Struct
 
-from geovw.corpus.formats.json_records import decoder
-from geovw.corpus.formats.source import BadRecord, Batches, NotADocument, Record, Source, point
+from geovw.corpus.formats.json_records import decoder, json_items, records_prefix
+from geovw.corpus.formats.source import BadRecord, Batches, NotADocument, Record, Source, Unusable, point
 from geovw.corpus.streams import text_lines
 from geovw.corpus.values import cell_text
 
@@ -74,7 +74,7 @@ class Includes(Struct):
 
 
 class Tweet(Struct):
-    """Every shape of line at once: a tweet of either API, a v2 response around tweets, or a notice."""
+    """Every shape of record at once: a tweet of either API, a response around tweets, or a notice."""
 
     id: str | int | None = None
     id_str: str | None = None
@@ -98,6 +98,11 @@ class Tweet(Struct):
     referenced_tweets: list[Reference] | None = None
 
     data: "list[Tweet] | Tweet | None" = None
+    statuses: "list[Tweet] | None" = None
+    results: "list[Tweet] | None" = None
+    tweets: "list[Tweet] | None" = None
+    tweet: "Tweet | None" = None
+    search_metadata: Present | None = None
     includes: Includes | None = None
     meta: Present | None = None
     errors: list[Present] | None = None
@@ -120,19 +125,20 @@ def read(source: Source) -> Batches:
 
 
 def _tweets(source: Source) -> Iterator[tuple[int, Tweet | BadRecord]]:
-    """Each line's tweets, with the users of a v2 response joined to them, or what is wrong with the line."""
-    decode = decoder(Tweet)
-    for number, line in text_lines(source.path, source.settings.encoding):
+    """Each record's tweets, with the users of a v2 response joined to them, or what is wrong with the record."""
+    decode, prefix = decoder(Tweet), records_prefix(source)
+    records = text_lines(source.path, source.settings.encoding) if prefix is None else json_items(source, prefix)
+    for number, record in records:
         try:
-            outer = decode(line)
+            outer = decode(record)
         except BadRecord as fault:
             yield number, fault
             continue
-        if not outer.data:
+        if not (inner := outer.data or outer.statuses or outer.results or outer.tweets or outer.tweet):
             yield number, outer
             continue
         users = {user.id: user for user in outer.includes.users} if outer.includes else {}
-        for tweet in outer.data if isinstance(outer.data, list) else [outer.data]:
+        for tweet in inner if isinstance(inner, list) else [inner]:
             tweet.author = tweet.author or users.get(tweet.author_id)
             tweet.in_reply_to_user = tweet.in_reply_to_user or users.get(tweet.in_reply_to_user_id)
             yield number, tweet
@@ -166,12 +172,12 @@ def _document(tweet: Tweet | BadRecord, located_only: bool) -> Record:
     }
 
 
-def _why_no_tweet(line: Tweet) -> Exception:
-    if line.delete:
+def _why_no_tweet(record: Tweet) -> Exception:
+    if record.delete:
         return NotADocument("a delete notice")
-    if any(getattr(line, notice) for notice in NOTICES):
+    if any(getattr(record, notice) for notice in NOTICES):
         return NotADocument("a stream notice")
-    if line.meta or line.errors:
+    if record.meta or record.errors or record.search_metadata:
         return NotADocument("a response without tweets")
     return BadRecord("JSON that is not a tweet")
 
@@ -191,4 +197,4 @@ def _date(created_at: str) -> datetime:
     try:
         return datetime.fromisoformat(created_at) if created_at[0].isdigit() else parsedate_to_datetime(created_at)
     except (ValueError, OverflowError):
-        raise BadRecord("an unreadable created_at") from None
+        raise Unusable("an unreadable created_at") from None

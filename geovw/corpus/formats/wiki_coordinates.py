@@ -1,4 +1,4 @@
-"""The point of an article's subject, from the templates of the English, German and Portuguese Wikipedias."""
+"""The point of an article's subject, from its coordinate templates or its infobox, whatever its wiki calls that."""
 
 import re
 from collections.abc import Sequence
@@ -9,8 +9,13 @@ from geovw.corpus.formats.wikitext import templates
 Point = tuple[float, float]
 
 # Most pages fail this one search, and are never parsed.
-MAY_HAVE_POINT = re.compile(r"[{|]\s*+(?:coor|geocoordenadas|lat(?:itude|[_ ]?deg|d|g)\s*=|breitengrad)", re.IGNORECASE)
-COORD_NAME = re.compile(r"coords?|coor(?: title| at)?(?: dm?s?)?|geocoordenadas")
+MAY_HAVE_POINT = re.compile(
+    r"[{|]\s*+(?:coor|geocoordenadas|geo\s*\||lat(?:itud(?:e|ine)?|[_ ]?(?:deg(?:rees)?|d|g))?\s*=|breitengrad)",
+    re.IGNORECASE,
+)
+COORD_NAME = re.compile(r"coords?|coor(?: title| at)?(?: dm?s?)?|geocoordenadas|geo")
+# These have an infobox's parameters, but mark some other place on a map, as Wikivoyage's listings do.
+MARKER_NAME = re.compile(r".*(?:~|\bmap\b|mapframe|karte|marker|listing|vcard).*|see|do|buy|eat|drink|sleep|go")
 INFOBOX_NAME = re.compile(r"infobox|info/|geobox")
 OFF_EARTH_NAME = re.compile(
     r"\b(?:lunar|mars|martian|marte|venus|vênus|feature on|mond(?:krater|struktur)|marskrater)\b"
@@ -21,7 +26,16 @@ INFOBOX_PARAMETERS = [
     (("latd", "latm", "lats", "latns"), ("longd", "longm", "longs", "longew")),
     (("latdeg", "latmin", "latsec", "latdir"), ("londeg", "lonmin", "lonsec", "londir")),
     (("latg", "latm", "lats", "latp"), ("long", "lonm", "lons", "lonp")),
+    (("latd", "latm", "lats", "latns"), ("lond", "lonm", "lons", "lonew")),
+    (("latdeg", "latmin", "latsec", "latdir"), ("longdeg", "longmin", "longsec", "longdir")),
+    (
+        ("latdegrees", "latminutes", "latseconds", "latdirection"),
+        ("longdegrees", "longminutes", "longseconds", "longdirection"),
+    ),
     (("latitude",), ("longitude",)),
+    (("latitud",), ("longitud",)),
+    (("latitudine",), ("longitudine",)),
+    *((("lat",), (name,)) for name in ("long", "lon", "lng")),
     (("breitengrad",), ("längengrad",)),
 ]
 NUMBER = re.compile(r"[-+]?\d+(?:\.\d*)?")
@@ -44,7 +58,7 @@ def page_point(wikitext: str) -> Point | None:
     """
     if not MAY_HAVE_POINT.search(wikitext):
         return None
-    by_title, in_infobox, inline = [], [], set()
+    by_title, in_infobox, in_other_templates, inline = [], [], set(), set()
     for source in map(str.lower, templates(wikitext)):
         name = source.partition("|")[0].replace("_", " ").strip()
         if INFOBOX_NAME.match(name):
@@ -58,9 +72,15 @@ def page_point(wikitext: str) -> Point | None:
                 by_title.append(point)
             else:
                 inline.add(point)
+        elif MAY_HAVE_POINT.search(source) and not MARKER_NAME.fullmatch(name):
+            if OFF_EARTH_NAME.search(name) or OTHER_GLOBE.search(source):
+                return None
+            in_other_templates.add(_infobox_point(_parse(name, source)))
     if by_title:
         return by_title[0]
-    return next(filter(None, in_infobox), inline.pop() if len(inline) == 1 else None)
+    # A template of unknown name is the infobox if it alone has a point. Several are the rows of a list.
+    only = [points.pop() for points in (in_other_templates - {None}, inline) if len(points) == 1]
+    return next(filter(None, [*in_infobox, *only]), None)
 
 
 def _parse(name: str, source: str) -> Template:
@@ -77,6 +97,8 @@ def _parse(name: str, source: str) -> Template:
 def _is_by_title(template: Template) -> bool:
     if template.name == "coordinate":
         return bool(template.named.get("article")) or not template.named.get("text")
+    if template.name == "geo":
+        return True
     display = template.named.get("display", "")
     return "title" in display or display in ("t", "it", "ti") or " title" in template.name or " at" in template.name
 

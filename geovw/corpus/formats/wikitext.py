@@ -19,6 +19,8 @@ TABLE_LINE = re.compile(r"^[ :]*+(?:\{\||[|!]).*", re.MULTILINE)
 MARKUP = re.compile(r"</?[A-Za-z][^<>]*+>|\[?https?://[^\s\]]*+|''+|==+|__[A-Z]+__|\]|^[*#:;]+", re.MULTILINE)
 # Files, categories and other languages, under any local name. A title's own colon has a space after it.
 OTHER_NAMESPACE = re.compile(r"\s*[\w-]+:\S|\s*(?:file|image|category|datei|kategorie|categoria):", re.IGNORECASE)
+# MediaWiki's own limit on expanding templates. Each level copies what it holds.
+MAX_DEPTH = 100
 
 
 def plain_text(wikitext: str) -> str:
@@ -62,7 +64,10 @@ def _replace_nested(text: str, opening: str, closing: str, replace: Callable[[st
     levels = [[before]]
     for span in spans:
         inside, *afters = span.split(closing)
-        levels.append([inside])
+        if len(levels) > MAX_DEPTH:
+            levels[-1].append(inside)
+        else:
+            levels.append([inside])
         for after in afters:
             if len(levels) > 1:
                 replacement = replace("".join(levels.pop()))

@@ -1,0 +1,101 @@
+"""Refusing a small workbook that would fill the memory, before the library that reads it tries to."""
+
+import posixpath
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile, ZipFile
+from zlib import error as InflateError
+
+from defusedxml.ElementTree import fromstring
+
+from geovw.corpus import limits
+from geovw.corpus.limits import MB
+from geovw.errors import GeovwError
+
+_DECLARED_END = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+# A cell that closes at once has a style but no value, and takes no memory.
+_FILLED_CELL = re.compile(rb'[<:]c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*+(?<!/)>(?!</)')
+_N_LETTERS = 26
+_MAX_TAG_BYTES = 100
+# What is wrong with a damaged workbook, or one of another kind, is left for its reader to say.
+_NOT_XLSX = (BadZipFile, InflateError, EOFError, LookupError, ParseError, ValueError, RuntimeError)
+
+
+def check_packed_size(path: Path) -> None:
+    with suppress(*_NOT_XLSX), ZipFile(path) as archive:
+        for part in archive.infolist():
+            is_inflated = part.file_size > max(
+                limits.MAX_RECORD_BYTES, limits.MAX_COMPRESSION_RATIO * part.compress_size
+            )
+            if part.file_size > limits.MAX_WORKBOOK_PART_BYTES or is_inflated:
+                raise GeovwError(
+                    f"{path}: {part.filename} unpacks to {part.file_size // MB:,} MB, which is over the limit of "
+                    f"{limits.MAX_WORKBOOK_PART_BYTES // MB:,} MB or of {limits.MAX_COMPRESSION_RATIO} times its "
+                    "packed size. Save the sheet as CSV."
+                )
+
+
+def check_sheet_size(path: Path, sheet_name: str) -> None:
+    """Refuse an xlsx sheet that spans too many cells, as one with a stray space in its far corner does."""
+    with suppress(*_NOT_XLSX), ZipFile(path) as archive:
+        if not (part := _part_of(archive, sheet_name)):
+            return
+        with archive.open(part) as stream:
+            start = stream.read(MB)
+            declared = _DECLARED_END.search(start)
+            # Looking at every cell costs half as much as reading it, so a large sheet's own word is taken.
+            if len(start) == MB and declared and _span(*declared.groups()) <= limits.MAX_SPARSE_SHEET_CELLS:
+                return
+            column, row, n_filled = _extent(start, stream)
+        allowed = min(limits.MAX_SHEET_CELLS, max(limits.MAX_SPARSE_SHEET_CELLS, n_filled / limits.MIN_FILLED_SHARE))
+        if _span(column, row) > allowed:
+            raise GeovwError(
+                f"{path}: the sheet {sheet_name!r} reaches to {(column + row).decode()}, so it spans "
+                f"{_span(column, row):,} cells for its {n_filled:,} values, over the limit of {allowed:,.0f}. "
+                "Delete any stray cells beyond the table, or save it as CSV."
+            )
+
+
+def _part_of(archive: ZipFile, sheet_name: str) -> str | None:
+    sheets = fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    ids = {
+        value
+        for sheet in sheets
+        if sheet.get("name") == sheet_name
+        for key, value in sheet.items()
+        if key.endswith("}id")
+    }
+    for relation in fromstring(archive.read("xl/_rels/workbook.xml.rels")):
+        if relation.get("Id") in ids:
+            return posixpath.join("xl", relation.get("Target", "")).lstrip("/")
+    return None
+
+
+def _extent(xml: bytes, rest: IO[bytes]) -> tuple[bytes, bytes, int]:
+    """The last column and row that hold a value, and the number of values."""
+    last_column, last_row, n_filled = b"A", b"1", 0
+    while xml:
+        if cells := _FILLED_CELL.findall(xml):
+            columns, rows = zip(*cells, strict=True)
+            last_column = max({last_column, *columns}, key=_column_number)
+            last_row = max({last_row, *rows}, key=int)
+            n_filled += len(cells)
+        # A tag that the end of a piece cuts in two is seen again, whole, in the next.
+        following = rest.read(MB)
+        xml = following and xml[-_MAX_TAG_BYTES:] + following
+    return last_column, last_row, n_filled
+
+
+def _column_number(letters: bytes) -> int:
+    """
+    >>> _column_number(b"Z"), _column_number(b"AB")
+    (26, 28)
+    """
+    return sum((letter - ord("A") + 1) * _N_LETTERS**place for place, letter in enumerate(reversed(letters)))
+
+
+def _span(last_column: bytes, last_row: bytes) -> int:
+    return _column_number(last_column) * int(last_row)
