@@ -98,7 +98,8 @@ def word_keys(tokens: Tokens) -> np.ndarray:
 @subroutine
 def _occurrences(tokens: Tokens, recipe: Recipe, document: int, out: np.ndarray) -> int:
     """Write the key of every occurrence of a feature in one document to `out`, and return how many there are."""
-    start, stop, _, word, flags, word_hash, letter_start, letters = tokens
+    start, stop, word, flags = tokens.start, tokens.stop, tokens.word, tokens.flags
+    word_hash, letter_start, letters = tokens.word_hash, tokens.letter_start, tokens.letters
     n = 0
     for field in range(start.shape[1]):
         previous, previous_flags = np.uint64(0), np.int64(MENTION)
