@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from geovw.corpus import sketches
 from geovw.corpus.checks import as_mask
-from geovw.corpus.hashing import hash_strings, multiplicity
-from geovw.corpus.rows import CONTENT, OPENING, Rows
+from geovw.corpus.hashing import hash_strings, is_repeated
+from geovw.corpus.rows import CONTENT, Rows
 
 # Nobody writes this many bytes of letters twice by chance: about eight English words, or fourteen Chinese characters.
 DISTINCTIVE_BYTES = 40
@@ -66,7 +66,10 @@ class _Texts(NamedTuple):
 def find_copies(rows: Rows) -> Copies:
     """Only rows that share their opening or their spot with another are read again, unless people wrote them."""
     copies, spots = Copies.none(len(rows)), rows.cells(SPOT_DECIMALS)
-    suspect = (multiplicity(rows[OPENING]) > 1) | (multiplicity(spots) > 1) | rows.has_users
+    suspect = np.ones(len(rows), bool)
+    if not rows.has_users:
+        openings = np.concatenate([*map(sketches.opening_keys, rows.read("text", np.arange(len(rows))))])
+        suspect = is_repeated(openings) | is_repeated(spots)
     if suspect.any():
         numbers = np.flatnonzero(suspect)
         found = _among(rows.filter(suspect), spots[suspect])
@@ -80,7 +83,7 @@ def _among(rows: Rows, spots: np.ndarray) -> Copies:
     is_long = texts.n_bytes >= DISTINCTIVE_BYTES
     # Sorted by text and then by place, a row's likeliest copy is the next one.
     lat, lon = rows.degrees.T
-    repeated = np.flatnonzero(multiplicity(texts.key) > 1)
+    repeated = np.flatnonzero(is_repeated(texts.key))
     order = np.lexsort([column[repeated] for column in (rows[CONTENT], texts.is_repost, lon, lat, texts.key)])
     equal = _neighbours(repeated[order])
     equal = equal[:, _agree(texts.key, equal)]
@@ -91,10 +94,12 @@ def _among(rows: Rows, spots: np.ndarray) -> Copies:
 
     # Doubtful links are given up in two stages, so that a template does not hide the exact copies within it.
     most = MOST_LOOK_ALIKES * _usual_repeats(texts.key[is_long])
+    _, spot_of, n_on_spot = np.unique(spots, return_inverse=True, return_counts=True)
+    is_busy = n_on_spot[spot_of] > most
     doubtful = [equal[:, nearby & _agree(spots, equal)], np.hstack([equal[:, nearby], similar])]
     links = [equal[:, certain]]
     for pairs in doubtful:
-        links.append(_without_crowds(pairs[:, ~_may_be_chance(rows, pairs, texts, spots, most)], texts, most))
+        links.append(_without_crowds(pairs[:, ~_may_be_chance(rows, pairs, texts, is_busy)], texts, most))
     cluster = components(len(rows), np.hstack(links))
     duplicate = components(len(rows), equal[:, nearby & has_words & _agree(cluster, equal)])
     return Copies(cluster, duplicate, texts.is_repost)
@@ -110,7 +115,7 @@ def _read_texts(rows: Rows) -> _Texts:
 
 def _near_copies(rows: Rows, texts: _Texts, spots: np.ndarray, is_long: np.ndarray) -> Pairs:
     """Sorted neighbourhoods: in an order by a few of their sketches' bins, similar texts tend to be adjacent."""
-    found, on_shared_spot, long_rows = [], np.flatnonzero(multiplicity(spots) > 1), np.flatnonzero(is_long)
+    found, on_shared_spot, long_rows = [], np.flatnonzero(is_repeated(spots)), np.flatnonzero(is_long)
     # Sort keys are put together from 16-bit pieces, the most significant last, as one key sorts faster than four.
     spot, tie = (hashes.view(np.uint16).reshape(len(rows), -1) for hashes in (spots, rows[CONTENT].copy()))
     for band in np.split(texts.sketch[:, : N_ORDERS * BAND_BINS], N_ORDERS, axis=1):
@@ -130,10 +135,10 @@ def _similar_neighbours(among: np.ndarray, key_pieces: np.ndarray, texts: _Texts
     return _neighbours(order)[:, sketches.similarity(ordered[:-1], ordered[1:]) >= least]
 
 
-def _may_be_chance(rows: Rows, pairs: Pairs, texts: _Texts, spots: np.ndarray, most: int) -> np.ndarray:
+def _may_be_chance(rows: Rows, pairs: Pairs, texts: _Texts, is_busy: np.ndarray) -> np.ndarray:
     """Two people's like short texts, unless they are on the very same point and few others are."""
     first, second = (rows.table["user"].take(side).fill_null("") for side in pairs)
-    unremarkable = (multiplicity(spots)[pairs].min(axis=0) > most) | (rows.apart_km(*pairs) > 0)
+    unremarkable = is_busy[pairs].all(axis=0) | (rows.apart_km(*pairs) > 0)
     short = texts.n_bytes[pairs].min(axis=0) < DISTINCTIVE_BYTES
     return as_mask(pc.not_equal(first, second)) & unremarkable & short & ~texts.is_repost[pairs].any(axis=0)
 

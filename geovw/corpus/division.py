@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from geovw.corpus import authors, filters, parts, people, piles, splits
 from geovw.corpus.checks import as_mask, count_aside, with_reasons
-from geovw.corpus.columns import NO_COLUMN
+from geovw.corpus.columns import NO_COLUMN, UNCERTAINTY_KM
 from geovw.corpus.copies import Copies, find_copies
 from geovw.corpus.documents import SPLITS, Tally
 from geovw.corpus.hashing import combine, occurrence
-from geovw.corpus.rows import CONTENT, UNCERTAINTY_KM, Rows
+from geovw.corpus.rows import CONTENT, Rows
 from geovw.corpus.splits import CROSSED, DEV, NOT_GIVEN, TEST, TRAIN, Splitter
 
 DUPLICATE = "a copy of another document"
@@ -73,7 +73,7 @@ class Division:
         return name
 
     def _distinct_rows(self) -> Rows:
-        return self.rows.filter(~self._redundant())
+        return self.rows.filter(self._is_first(self.copies.cluster))
 
     def _redundant(self) -> np.ndarray:
         """Rows that add nothing: the same text at the same place, or a repost of a text that is there."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from geovw.corpus.values import Column
@@ -32,21 +33,19 @@ def occurrence(keys: np.ndarray) -> np.ndarray:
     >>> occurrence(np.array([7, 3, 7, 7])).tolist()
     [0, 0, 1, 2]
     """
-    ranks, repeated = np.zeros(len(keys), np.int64), np.flatnonzero(multiplicity(keys) > 1)
+    ranks, repeated = np.zeros(len(keys), np.int64), np.flatnonzero(is_repeated(keys))
     order = repeated[np.argsort(keys[repeated], kind="stable")]
     ranks[order] = np.arange(len(order)) - np.searchsorted(keys[order], keys[order])
     return ranks
 
 
-def multiplicity(keys: np.ndarray) -> np.ndarray:
-    """How many keys equal each one.
+def is_repeated(hashes: np.ndarray) -> np.ndarray:
+    """Whether another hash equals each one.
 
-    >>> multiplicity(np.array([7, 3, 7, 7])).tolist()
-    [3, 1, 3, 3]
+    >>> is_repeated(np.array([7, 3, 7, 7])).tolist()
+    [True, False, True, True]
     """
-    ascending = np.sort(keys)
-    # Sorting alone is several times as fast as finding the order, which is needless where nothing repeats.
-    if np.all(ascending[1:] != ascending[:-1]):
-        return np.ones(len(keys), np.int64)
-    _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return counts[which]
+    # Sorting values is several times as fast as finding their order, and few of them repeat.
+    ascending = np.sort(hashes)
+    repeated = ascending[1:][ascending[1:] == ascending[:-1]]
+    return pc.is_in(hashes, pa.array(repeated)).to_numpy(zero_copy_only=False)

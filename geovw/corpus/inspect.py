@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +13,15 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from geovw.corpus.checks import check_on_land, check_tally, degrees_of
+from geovw.corpus import parts
+from geovw.corpus.checks import check_tally, degrees_of
 from geovw.corpus.columns import field_names
 from geovw.corpus.documents import SPLITS, Tally
-from geovw.corpus.prepare import corpus_name, may_be_swapped
+from geovw.corpus.prepare import corpus_name, divide
 from geovw.corpus.read import detect_format, read_documents, recognised_columns
 from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.steps import read_prepared
+from geovw.corpus.splits import Splitter
+from geovw.corpus.steps import read_prepared, with_offsets
 from geovw.errors import GeovwError
 from geovw.geo import sphere, towns
 
@@ -41,7 +44,7 @@ class _Survey:
     degrees: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
     stride: int = 1
 
-    def add(self, batch: pa.Table) -> None:
+    def add(self, batch: pa.Table) -> pa.Table:
         first = -self.n_documents % self.stride
         self.degrees = np.concatenate([self.degrees, degrees_of(batch)[first :: self.stride]])
         while len(self.degrees) > SAMPLE_POINTS:
@@ -51,6 +54,7 @@ class _Survey:
         self.splits.update({entry["values"]: entry["counts"] for entry in batch["split"].value_counts().to_pylist()})
         self.fields |= dict.fromkeys(field_names(batch.column_names))
         self.examples += batch.select(["lat", "lon", "text"]).slice(0, N_EXAMPLES - len(self.examples)).to_pylist()
+        return batch
 
 
 def inspect(paths: Sequence[Path], settings: CorpusSettings) -> RenderableType:
@@ -60,31 +64,41 @@ def inspect(paths: Sequence[Path], settings: CorpusSettings) -> RenderableType:
     lines = [("File", f"{path} ({formats[path]})" + _describe_roles(roles[path])) for path in roles]
     if len(paths) > len(roles):
         lines.append(("", f"and {len(paths) - len(roles):,} more"))
-    labelled = bool(settings.labels) or not any(
-        "text" in found and not {"lat", "lon"} <= found.keys() for found in roles.values()
-    )
+    labelled = bool(settings.labels) or not any(map(_lacks_points, roles.values()))
     tally, survey = Tally(), _Survey()
     if labelled:
-        batches = read_prepared(paths, settings, tally)
+        verdict = _try_preparation(paths, set(formats.values()), settings, tally, survey)
     else:
-        batches = (batch for path in paths for batch in read_documents(path, settings, tally, labelled=False))
-    for batch in batches:
-        survey.add(batch)
+        for path in paths:
+            for batch in read_documents(path, settings, tally, labelled=False):
+                survey.add(batch)
+        verdict = "impossible, as no latitude and longitude were found; `geovw predict` can read this"
 
     lines += _describe_documents(survey)
     lines += [("Set aside", line.replace(" set aside:", ":", 1)) for line in tally.lines()] or [("Set aside", "none")]
-    if not labelled:
-        lines.append(("Training", "impossible, as no latitude and longitude were found; `geovw predict` can read this"))
-    else:
-        lines += _describe_places(survey.degrees) if survey.n_documents else []
-        name = corpus_name([str(path) for path in paths])
+    if labelled and survey.n_documents:
+        lines += _describe_places(survey.degrees)
+    return _render([*lines, ("Training", verdict)])
+
+
+def _lacks_points(roles: dict[str, str]) -> bool:
+    return "text" in roles and "point" not in roles and not {"lat", "lon"} <= roles.keys()
+
+
+def _try_preparation(
+    paths: Sequence[Path], formats: set[str], settings: CorpusSettings, tally: Tally, survey: _Survey
+) -> str:
+    """Survey the documents on their way to being split, and say what training would say."""
+    name = corpus_name([str(path) for path in paths])
+    with TemporaryDirectory(prefix="geovw-") as scratch:
+        files = parts.write_parts(map(survey.add, read_prepared(paths, settings, tally)), Path(scratch))
+        batches = (with_offsets(parts.map_table(file)) for file in files)
         try:
             check_tally(tally, settings, name)
-            if may_be_swapped(formats.values(), settings):
-                check_on_land(survey.degrees, name)
+            divide(files, batches, formats, Splitter(settings, name, hold_out_test=False), tally)
         except GeovwError as error:
-            lines.append(("Training", f"would stop: {str(error).splitlines()[0]}"))
-    return _render(lines)
+            return f"would stop: {str(error).splitlines()[0]}"
+    return str(tally.people)
 
 
 def _describe_roles(roles: dict[str, str]) -> str:

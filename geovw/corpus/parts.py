@@ -121,6 +121,15 @@ class Corpus:
     def tally(self) -> Tally:
         return read_tally(self.folder)
 
+    def handles(self) -> list[str]:
+        """The names of the people whose points a model may learn from: their `user`, and any `screen_name`."""
+        learned = pc.not_equal(self.rows["split"], "test")
+        names = set(self.rows["user"].filter(learned).unique().to_pylist())
+        for part in range(self.n_parts if self.has_field("screen_name") else 0):
+            own = self.read_part(part, ["screen_name"])["screen_name"]
+            names.update(own.filter(learned[self.part_rows(part)]).unique().to_pylist())
+        return sorted(filter(None, names))
+
     def has_field(self, name: str) -> bool:
         """Whether `read_part` can give this field, whose letter case and spacing do not matter."""
         return find_column(name, self.fields) is not None

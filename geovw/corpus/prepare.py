@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,16 +11,16 @@ import pyarrow.compute as pc
 
 from geovw.corpus import filters, parts, steps
 from geovw.corpus.checks import check_not_swapped, check_on_land, check_tally, degrees_of, with_reasons
-from geovw.corpus.columns import CITY, INTERNAL, field_names, name_key
+from geovw.corpus.columns import CITY, INTERNAL, ROW, UNCERTAINTY_KM, field_names, ids_or_numbers, name_key
 from geovw.corpus.division import Division
 from geovw.corpus.documents import Tally
 from geovw.corpus.formats import FORMATS
 from geovw.corpus.hashing import combine, hash_strings, occurrence
 from geovw.corpus.parts import Corpus
+from geovw.corpus.people import Protection
 from geovw.corpus.read import detect_format, read_documents
-from geovw.corpus.rows import CONTENT, OFFSET, OPENING, PART, ROW, UNCERTAINTY_KM, Rows
+from geovw.corpus.rows import CONTENT, OFFSET, PART, Rows
 from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.sketches import opening_keys
 from geovw.corpus.splits import Splitter
 from geovw.errors import GeovwError
 from geovw.runtime.files import read_json, write_json
@@ -46,9 +46,6 @@ def read_source(paths: Sequence[Path], settings: CorpusSettings, out: Path, *, f
             tally, sums = Tally(n_rows=total.n_rows), []
             for batch in read_documents(path, settings, tally, fields=fields):
                 sums.append(_sum_of_hashes(batch))
-                if ROW not in batch.column_names:
-                    batch = batch.append_column(ROW, pa.arange(tally.n_rows, tally.n_rows + len(batch)))
-                    tally.n_rows += len(batch)
                 yield batch
             # One swapped file must not hide among many good ones.
             check_not_swapped(tally, str(path))
@@ -83,34 +80,49 @@ def prepare(read_folders: Sequence[Path], settings: CorpusSettings, out: Path, *
         sources += read_json(folder / SOURCES_FILE)
     name, formats = corpus_name([source["path"] for source in sources]), {source["format"] for source in sources}
     check_tally(tally, settings, name)
-    bulk_filter = bool(FLICKR_FORMATS & formats) if settings.bulk_filter is None else settings.bulk_filter
     files, batches = steps.prepared_parts(first_rows, settings, out, tally)
-    table, fields = _gather(batches, tally, name, bulk_filter=bulk_filter)
-    if may_be_swapped(formats, settings):
-        check_on_land(degrees_of(table), name)
-    if bulk_filter:
-        table = filters.drop(table, _is_repeated_upload(table), "a bulk upload: same user, same text", tally)
-    author_fields = fields if any(FORMATS[format_name].is_table for format_name in formats) else None
-    division = Division(Rows(table, files), Splitter(settings, name, hold_out_test), tally, author_fields)
-    table = division.divided()
-    tally.read = len(table)
+    table, fields, protection = divide(files, batches, formats, Splitter(settings, name, hold_out_test), tally)
     record = {
         "settings": _recorded(settings),
         "hold_out_test": hold_out_test,
         "sources": sorted(source["fingerprint"] for source in sources),
         "text_column": tally.text_column,
-        "protection": division.protection,
+        "protection": protection,
     }
     write_json(out / parts.TALLY_FILE, tally.model_dump())
     _write_rows(table, settings, out)
     write_json(out / parts.INDEX_FILE, {"fields": fields, "parts": _index(table, files, out), "record": record})
 
 
+class Divided(NamedTuple):
+    rows: pa.Table
+    fields: list[str]
+    protection: Protection
+
+
+def divide(
+    files: Sequence[Path], batches: Iterable[pa.Table], formats: set[str], splitter: Splitter, tally: Tally
+) -> Divided:
+    """All that needs the whole corpus at once. Each batch has documents of one file, with their `OFFSET` in it."""
+    settings, name = splitter.settings, splitter.name
+    bulk_filter = bool(FLICKR_FORMATS & formats) if settings.bulk_filter is None else settings.bulk_filter
+    table, fields = _gather(batches, tally, name, bulk_filter=bulk_filter)
+    if _may_be_swapped(formats, settings):
+        check_on_land(degrees_of(table), name)
+    if bulk_filter:
+        table = filters.drop(table, _is_repeated_upload(table), "a bulk upload: same user, same text", tally)
+    author_fields = fields if any(FORMATS[format_name].is_table for format_name in formats) else None
+    division = Division(Rows(table, files), splitter, tally, author_fields)
+    table = division.divided()
+    tally.read = len(table)
+    return Divided(table, fields, division.protection)
+
+
 def corpus_name(sources: Sequence[str]) -> str:
     return f"{sources[0]} and {len(sources) - 1:,} more" if len(sources) > 1 else "".join(sources) or "the corpus"
 
 
-def may_be_swapped(formats: Iterable[str], settings: CorpusSettings) -> bool:
+def _may_be_swapped(formats: Iterable[str], settings: CorpusSettings) -> bool:
     is_stated = settings.lat_column or settings.lon_column or settings.point_order or settings.labels
     return set(formats) <= SWAPPABLE_FORMATS and not is_stated
 
@@ -135,7 +147,6 @@ def _summarise(batch: pa.Table, part: int, *, bulk_filter: bool) -> pa.Table:
     columns = {name: batch[name] for name in kept if name in batch.column_names}
     columns[PART] = np.full(len(batch), part, np.int32)
     columns[CONTENT] = combine(hash_strings(batch["text"]), hash_strings(batch["id"]), *degrees_of(batch).T)
-    columns[OPENING] = opening_keys(batch["text"])
     if bulk_filter:
         columns[UPLOAD] = combine(hash_strings(batch["user"]), filters.hash_word_sets(batch["text"]))
     # A copy, so that the part's pages can leave memory with its map.
@@ -159,9 +170,7 @@ def _recorded(settings: CorpusSettings) -> dict[str, Any]:
 
 
 def _write_rows(rows: pa.Table, settings: CorpusSettings, out: Path) -> None:
-    table = parts.replace(
-        rows.select([*ROW_COLUMNS, "group", "author"]), "id", pc.coalesce(rows["id"], rows[ROW].cast(pa.string()))
-    )
+    table = parts.replace(rows.select([*ROW_COLUMNS, "group", "author"]), "id", ids_or_numbers(rows))
     given = [rows[CITY]] if CITY in rows.column_names else []
     if settings.cities:
         from geovw.geo.cities import load_cities, nearest_city

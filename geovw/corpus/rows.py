@@ -14,15 +14,15 @@ from geovw.corpus.columns import INTERNAL
 from geovw.corpus.hashing import combine
 from geovw.geo.sphere import EARTH_RADIUS_KM, to_vectors
 
-PART, OFFSET, CONTENT, OPENING = (INTERNAL + name for name in ("part", "offset", "content", "opening"))
-ROW, UNCERTAINTY_KM = f"{INTERNAL}row", f"{INTERNAL}uncertainty_km"
+PART, OFFSET, CONTENT = (INTERNAL + name for name in ("part", "offset", "content"))
+# So few that what is computed from them stays in the processor's cache.
+PIECE_ROWS = 4096
 
 
 @dataclass(frozen=True)
 class Rows:
     table: pa.Table
-    """The columns of `documents.SCHEMA` but the text; each row's `PART` and `OFFSET` in it; a hash of its whole
-    `CONTENT`, and one of its text's `OPENING`."""
+    """`SCHEMA` without the text; each row's `PART`, its `OFFSET` there, and a hash of its `CONTENT`."""
     files: Sequence[Path]
 
     def __len__(self) -> int:
@@ -44,8 +44,8 @@ class Rows:
 
     def cells(self, decimals: int) -> np.ndarray:
         """A hash of each row's point, rounded."""
-        lat, lon = np.rint(self.degrees * 10**decimals).astype(np.int64).T
-        return combine(np.zeros(len(self), np.uint64), lat, lon)
+        lat, lon = (np.rint(self[name] * 10**decimals).astype(np.int64) for name in ("lat", "lon"))
+        return combine(lat.view(np.uint64), lon)
 
     def apart_km(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The chord between the points of each pair of rows, which is their distance unless they are far apart."""
@@ -53,8 +53,10 @@ class Rows:
         return EARTH_RADIUS_KM * np.linalg.norm(chords, axis=-1)
 
     def read(self, name: str, ascending_rows: np.ndarray) -> Iterator[pa.ChunkedArray]:
-        """The text or a field of some rows, a part at a time."""
+        """The text or a field of some rows, in pieces."""
         numbers, offsets = self[PART][ascending_rows], self[OFFSET][ascending_rows]
-        found, starts = np.unique(numbers, return_index=True)
-        for number, own in zip(found, np.split(offsets, starts)[1:], strict=True):
-            yield parts.stored_column(parts.map_table(self.files[number]), name).take(own)
+        starts = np.flatnonzero(np.diff(numbers, prepend=-1))
+        for number, own in zip(numbers[starts], np.split(offsets, starts)[1:], strict=True):
+            column = parts.stored_column(parts.map_table(self.files[number]), name)
+            for first in range(0, len(own), PIECE_ROWS):
+                yield column.take(own[first : first + PIECE_ROWS])

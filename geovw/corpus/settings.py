@@ -25,7 +25,7 @@ class CorpusSettings(BaseModel):
     lon_column: str | None = setting(None, "The column of longitudes. Default: `lon`, `lng`, `long` or `longitude`.")
     point_column: str | None = setting(
         None,
-        "The column of whole points, as `POINT (11.5 48.1)` or `48.1, 11.5`. Default: the one that has them.",
+        "The column of whole points, as `POINT (11.5 48.1)` or `48.1, 11.5`. Default: any that has them.",
     )
     point_order: Literal["lat,lon", "lon,lat"] | None = setting(
         None, "Which comes first in a point written as two numbers. Default: the order that puts the points near towns."

@@ -20,7 +20,7 @@ EMPTY_BIN = 1 << VALUE_BITS
 OPENING_BYTES, OPENING_SOUGHT_CHARACTERS = 32, 200
 
 _REPOST = r"^\W*(?:(?i:rt|mt)\W*@[\pL\pN_.@]+\W*)+"
-_LINK = r"(?i:https?://|www\.)\S*"
+_LINK = r"(?i:https?)://\S*"
 _WIDE_PUNCTUATION = r"[\x{80}-\x{bf}\x{2000}-\x{206f}\x{3000}-\x{303f}\x{fe0f}\x{feff}]"
 _ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
 _ASCII_LOWER = bytes(range(256)).lower()
@@ -44,9 +44,9 @@ def plain(texts: Column) -> Plain:
     """
     texts = texts.fill_null("").cast(pa.large_string())
     texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
-    is_repost = as_mask(pc.match_substring_regex(texts, _REPOST))
+    is_repost = _matches(texts, _REPOST, b"@")
     # Replacing is slow, so each step takes only the texts that need it.
-    for pattern, needed in ((_REPOST, is_repost), (_LINK, as_mask(pc.match_substring_regex(texts, _LINK)))):
+    for pattern, needed in ((_REPOST, is_repost), (_LINK, _matches(texts, _LINK, b"://"))):
         if needed.any():
             texts = pc.replace_with_mask(texts, needed, pc.replace_substring_regex(texts.filter(needed), pattern, ""))
     wide = pc.invert(pc.string_is_ascii(texts))
@@ -55,11 +55,24 @@ def plain(texts: Column) -> Plain:
     return Plain(_alphanumeric(texts), is_repost)
 
 
+def _matches(texts: pa.Array, pattern: str, sign: bytes) -> np.ndarray:
+    """Which texts match. All matches hold `sign`, and most corpora lack it altogether."""
+    *_, data = texts.buffers()
+    if data is None or sign not in data.to_pybytes():
+        return np.zeros(len(texts), bool)
+    return as_mask(pc.match_substring_regex(texts, pattern))
+
+
 def _alphanumeric(texts: pa.Array) -> pa.Array:
     """ASCII letters in lower case, and no other ASCII but digits. All texts are translated as one."""
-    joined = _TEXT_END.join(texts.cast(pa.large_binary()).to_numpy(zero_copy_only=False))
-    pieces = joined.translate(_ASCII_LOWER, _ASCII_PUNCTUATION).split(_TEXT_END) if len(texts) else []
-    return pa.array(pieces, pa.large_binary()).view(pa.large_string())
+    end, nothing = pa.scalar(_TEXT_END, pa.large_binary()), pa.scalar(b"", pa.large_binary())
+    *_, joined = pc.binary_join_element_wise(texts.view(pa.large_binary()), nothing, end).buffers()
+    kept = bytes(joined or b"").translate(_ASCII_LOWER, _ASCII_PUNCTUATION)
+    ends = np.flatnonzero(np.frombuffer(kept, np.uint8) == ord(_TEXT_END))[: len(texts)]
+    offsets = np.append(0, ends - np.arange(len(ends)))
+    return pa.LargeStringArray.from_buffers(
+        len(texts), pa.py_buffer(offsets), pa.py_buffer(kept.replace(_TEXT_END, b""))
+    )
 
 
 def text_keys(texts: Column) -> np.ndarray:
@@ -69,7 +82,9 @@ def text_keys(texts: Column) -> np.ndarray:
 
 def opening_keys(texts: Column) -> np.ndarray:
     """Equal for texts that begin alike. The cost does not depend on their length."""
-    letters = plain(pc.utf8_slice_codeunits(texts, 0, OPENING_SOUGHT_CHARACTERS)).letters
+    if pc.max(pc.binary_length(texts)).as_py() > OPENING_SOUGHT_CHARACTERS:
+        texts = pc.utf8_slice_codeunits(texts, 0, OPENING_SOUGHT_CHARACTERS)
+    letters = plain(texts).letters
     return hash_strings(pc.binary_slice(letters.view(pa.large_binary()), 0, OPENING_BYTES))
 
 

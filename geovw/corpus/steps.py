@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 
 from geovw.corpus import filters, parts, users
 from geovw.corpus.checks import NOT_GEOTAGGED, as_mask
+from geovw.corpus.columns import ROW
 from geovw.corpus.documents import Tally
 from geovw.corpus.labels import Labels
 from geovw.corpus.read import read_documents
-from geovw.corpus.rows import OFFSET, ROW
+from geovw.corpus.rows import OFFSET
 from geovw.corpus.settings import CorpusSettings
 
 
@@ -28,8 +29,8 @@ def prepared_parts(
     posts = (_numbered_from(parts.map_table(file), first) for file, first in first_rows.items())
     if settings.groups_posts or settings.word_filter:
         files = parts.write_parts(_prepared(posts, settings, out, tally), out)
-        return files, (_with_offsets(parts.map_table(file)) for file in files)
-    return list(first_rows), _prepared(map(_with_offsets, posts), settings, out, tally)
+        return files, (with_offsets(parts.map_table(file)) for file in files)
+    return list(first_rows), _prepared(map(with_offsets, posts), settings, out, tally)
 
 
 def read_prepared(
@@ -60,7 +61,7 @@ def _numbered_from(table: pa.Table, first: int) -> pa.Table:
     return parts.replace(table, ROW, pc.add(table[ROW], first))
 
 
-def _with_offsets(table: pa.Table) -> pa.Table:
+def with_offsets(table: pa.Table) -> pa.Table:
     return table.append_column(OFFSET, pa.array(np.arange(len(table), dtype=np.int32)))
 
 

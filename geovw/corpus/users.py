@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus import filters, parts
+from geovw.corpus import filters, limits, parts
 from geovw.corpus.checks import as_mask, count_first_reasons, degrees_of
 from geovw.corpus.columns import CITY, field_names, name_key
 from geovw.corpus.documents import SPLITS, Tally
@@ -108,6 +108,9 @@ class Posts:
             "text": self._lines(self.table["text"]),
             "split": pa.array(SPLITS).take(pa.array(sides, mask=sides == NOT_GIVEN)),
         }
+        longest = int(np.argmax(sizes := pc.binary_length(columns["text"]).to_numpy()))
+        if sizes[longest] > limits.MAX_TEXT_BYTES:
+            raise limits.text_too_long(f"the joined posts of user {documents['user'][longest].as_py()}")
         for name in field_names(documents.column_names):
             field = self.table[name]
             if name_key(name) in JOINED_FIELDS:

@@ -1,10 +1,13 @@
 """Counting the training documents' features: in how many documents, by how many users, and how close together."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from geovw.features.extract import Hashed, find_slot
+from geovw.features.alphabet import current_alphabet
+from geovw.features.extract import USER, Hashed, Recipe, extract, find_slot, kinds_of
+from geovw.features.tokens import tokenise
 from geovw.features.vocabulary import N_DOCUMENTS
 from geovw.runtime.compiled import subroutine, table_size
 
@@ -18,11 +21,21 @@ class _Table(NamedTuple):
     """The first few distinct users of each feature; -1 marks room for more."""
 
 
+def mention_keys(handles: Sequence[str], n_fields: int) -> np.ndarray:
+    """The keys that mentions of these accounts have, in any field."""
+    mentions, off = [f"@{handle.removeprefix('@')}" for handle in handles], np.zeros(n_fields, bool)
+    keys = extract(
+        tokenise([mentions] * n_fields, current_alphabet()), Recipe(off, off, words=False, mentions=True)
+    ).key
+    return keys[kinds_of(keys) == USER]
+
+
 class Census:
     """Grows with the number of distinct features, not with the number of documents."""
 
-    def __init__(self, min_users: int) -> None:
-        self._n = 0
+    def __init__(self, min_users: int, withheld: np.ndarray | None = None) -> None:
+        """Features whose keys are `withheld` are left out, however many wrote them."""
+        self._n, self._withheld = 0, np.zeros(0, np.uint64) if withheld is None else withheld
         self._table = self._allocate(0, min_users)
 
     @staticmethod
@@ -35,7 +48,7 @@ class Census:
         )
 
     def add(self, hashed: Hashed, vectors: np.ndarray, users: np.ndarray) -> None:
-        """Count some documents, given each one's unit vector and the number of its user."""
+        """Count some documents, given each one's unit vector and the number of its user, or -1 if it counts for none."""
         if self._n + len(hashed.key) > len(self._table.key):
             old, self._table = self._table, self._allocate(2 * self._n + len(hashed.key), self._table.users.shape[1])
             for new_array, old_array in zip(self._table[1:], old[1:], strict=True):
@@ -46,6 +59,7 @@ class Census:
     def result(self) -> tuple[np.ndarray, np.ndarray]:
         """The ascending keys of the features that enough users wrote, and their `(n, 4)` sums."""
         enough = np.flatnonzero(self._table.users[: self._n, -1] >= 0)
+        enough = enough[~np.isin(self._table.key[enough], self._withheld)]
         order = enough[np.argsort(self._table.key[enough])]
         return self._table.key[order], self._table.sums[order]
 
