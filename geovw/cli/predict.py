@@ -1,12 +1,18 @@
 """`geovw predict`."""
 
-from typing import Annotated
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from geovw.cli import options, streaming
 from geovw.cli.streaming import one_document
+from geovw.errors import GeovwError
 from geovw.runtime.publishing import output_stream
+
+if TYPE_CHECKING:
+    from geovw.model.prediction import Prediction
 
 
 def predict(
@@ -18,6 +24,9 @@ def predict(
     ] = None,
     output: streaming.OutputOption = None,
     keep: streaming.KeepOption = None,
+    fill: Annotated[
+        bool, typer.Option("--fill", help="Give the table back whole, with coordinates added where it has none.")
+    ] = False,
     top: Annotated[int, typer.Option(metavar="K", help="Also give up to K - 1 distinct alternatives.")] = 1,
     min_confidence: Annotated[float, typer.Option(help="Blank the answers that are less sure, from 0 to 1.")] = 0.0,
     within: options.WithinOption = None,
@@ -32,7 +41,9 @@ def predict(
     from geovw.model.prediction import Prediction
 
     streaming.check_ends(source, text, output)
-    write, model, kept = writer_for(output), load(folder), options.names(keep)
+    if fill and (source is None or keep or top > 1):
+        raise GeovwError("--fill gives a whole table back, so it cannot go with --text, --keep or --top.")
+    model, kept = load(folder), options.names(keep)
     if graph:
         from geovw.evaluation.labelled import with_graph_from
 
@@ -41,10 +52,32 @@ def predict(
         kept.append("text")  # A map's points are of little use without their texts.
     asked = {"top": top, "min_confidence": min_confidence, "within": within, "explain": explain}
     prediction = Prediction(model, kept, threads=cores, **asked)
-    if source is None:
-        answers = prediction.over([one_document(str(text), field or [], model.fields, kept)])
+    if source and fill:
+        _fill(prediction, source, output, assignments)
     else:
-        answers = prediction.over(streaming.file_documents(model, source, assignments, kept))
-    with output_stream(output) as stream:
-        write(answers, stream)
+        if source is None:
+            documents = [one_document(str(text), field or [], model.fields, kept)]
+        else:
+            documents = streaming.file_documents(model, source, assignments, kept)
+        write = writer_for(output)
+        with output_stream(output) as stream:
+            write(prediction.over(documents), stream)
     streaming.say([prediction.unfamiliarity()])
+
+
+def _fill(prediction: "Prediction", source: Path, output: Path | None, assignments: list[str] | None) -> None:
+    from geovw.corpus.read import recognised_columns
+    from geovw.model.fill import fill_writer
+    from geovw.model.fill.additions import Filling
+
+    settings, trained_on = options.corpus_settings(assignments), prediction.model.manifest.get("text_column")
+    if str(source) == "-":
+        raise GeovwError("--fill takes a table in a file, not lines on standard input.")
+    write = fill_writer(source, output, settings, trained_on)
+    filling = Filling(prediction, recognised_columns(source, settings, trained_on))
+    additions = filling.over(streaming.file_documents(prediction.model, source, assignments, whole=True))
+    if (first := next(additions, None)) is None:
+        raise GeovwError(f"{source}: the table has no rows to fill.")
+    with output_stream(output) as stream:
+        write(chain([first], additions), stream)
+    streaming.say(filling.summary())

@@ -44,6 +44,7 @@ def file_documents(
 
     tally = Tally()
     usual = {"keep": [name for name in kept if name != "text"], "fields": model.fields}
+    usual["trained_on"] = model.manifest.get("text_column")
     yield from with_progress(
         read_documents(source, corpus_settings(assignments), tally, labelled=False, **usual | reading)
     )

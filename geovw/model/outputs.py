@@ -60,7 +60,7 @@ def records(batch: pa.Table) -> list[dict[str, Any]]:
 
 def write_jsonl(batches: Iterable[pa.Table], file: BinaryIO) -> None:
     for batch in batches:
-        file.write(b"".join(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records(batch)))
+        file.write(b"".join(orjson.dumps(record, str, orjson.OPT_APPEND_NEWLINE) for record in records(batch)))
 
 
 def write_parquet(batches: Iterable[pa.Table], file: BinaryIO) -> None:

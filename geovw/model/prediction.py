@@ -31,13 +31,24 @@ class Prediction:
     def unfamiliarity(self) -> str | None:
         return self.model.unfamiliarity(self._total_unknown_share, self._n_answered)
 
-    def _answer(self, batch: pa.Table) -> pa.Table:
+    def answers(self, batch: pa.Table) -> dict[str, pa.Array]:
+        """The model's own columns for a batch of documents."""
         answers, unknown_share = self.model.answer(self.model.columns_of(batch), **self.options)
-        numbers = pa.arange(self.n_rows, self.n_rows + len(batch)).cast(pa.string())
-        self.n_rows += len(batch)
         self._n_answered += len(unknown_share)
         self._total_unknown_share += float(unknown_share.sum())
-        columns = {"id": pc.coalesce(batch["id"], numbers)} | as_arrays(answers)
+        return as_arrays(answers)
+
+    def ids(self, batch: pa.Table) -> pa.ChunkedArray:
+        """Each row's id, or else its number: in the file that it was read from, or among the rows seen here."""
+        start, self.n_rows = self.n_rows, self.n_rows + len(batch)
+        if not batch["id"].null_count:
+            return batch["id"]
+        from geovw.corpus.columns import ids_or_numbers
+
+        return pc.coalesce(ids_or_numbers(batch), pa.arange(start, self.n_rows).cast(pa.string()))
+
+    def _answer(self, batch: pa.Table) -> pa.Table:
+        columns = {"id": self.ids(batch)} | self.answers(batch)
         # A kept `lat` or `country` must not be taken for the answer's.
         kept = {f"input_{name}" if name in columns else name: _kept(batch, name) for name in self.keep}
         self.kept_names[:] = kept

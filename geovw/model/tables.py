@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.internals import create_dataframe_from_blocks
 
+from geovw.corpus.limits import MAX_TEXT_BYTES, text_too_long
 from geovw.errors import GeovwError
 
 _STRING = pd.StringDtype("pyarrow", na_value=np.nan)
@@ -60,18 +61,25 @@ def _places(names: list[Any], fields: list[str], text_column: str | None) -> lis
 
 
 def _however_spelled(names: list[str], fields: list[str], text_column: str | None) -> list[str]:
-    from geovw.corpus.columns import find_column, missing_field
+    from geovw.corpus.columns import find_column, find_roles, missing_field
+    from geovw.corpus.settings import CorpusSettings
 
-    found = []
-    for wanted in ["text", *fields]:
-        if (name := find_column(wanted, names)) is None:
+    found = [
+        find_roles(names, CorpusSettings(), text_column).get("text"),
+        *(find_column(name, names) for name in fields),
+    ]
+    for wanted, name in zip([text_column or "text", *fields], found, strict=True):
+        if name is None:
             raise missing_field("the DataFrame", wanted, names)
-        found.append(name)
-    return found
+    return [name for name in found if name is not None]
 
 
 def _strings(values: list[Any]) -> list[str | None]:
-    return [value if isinstance(value, str) else _string(value) for value in values]
+    strings = [value if isinstance(value, str) else _string(value) for value in values]
+    longest = max(filter(None, strings), key=len, default="")
+    if len(longest.encode("utf-8", "replace")) > MAX_TEXT_BYTES:
+        raise text_too_long(f"row {strings.index(longest)}")
+    return strings
 
 
 def _string(value: Any) -> str | None:
