@@ -41,11 +41,13 @@ class Run:
         self.configuration, self.settings, self.job = configuration, configuration.settings, job
         self.folder = Path(configuration.folder)
         self.metrics: dict[str, Any] = read_json(self.folder / "metrics.json")
-        # Experiments are apt to be called `nb-kd` and `nb-uniform`, since sizes mean different things on each grid.
-        self.method = configuration.experiment.split(".")[0].removesuffix(f"-{self.settings.grid}")
+        self.name = self.method = configuration.experiment.split(".")[0]
         self.grid = _GRID_NAMES.get(self.settings.grid, self.settings.grid)
-        self.label = f"{self.method} {self.grid}"
         self._swept = set(re.findall(r"\.([a-z][a-z0-9_]*)-", configuration.experiment))
+
+    @property
+    def label(self) -> str:
+        return f"{self.method} {self.grid}"
 
     @cached_property
     def model(self) -> Model:
@@ -114,6 +116,11 @@ class Sweep:
     """All the runs on one corpus. Test figures play no part in any choice made here."""
 
     def __init__(self, runs: list[Run], select_by: str) -> None:
+        # Experiments are apt to be called `nb-kd` and `nb-uniform`, since sizes mean different things on each grid.
+        taken = {(run.name, run.grid) for run in runs}
+        for run in runs:
+            if (short := run.name.removesuffix(f"-{run.settings.grid}"), run.grid) not in taken:
+                run.method = short
         self.select_by, self.groups = select_by, grouped_by(runs, lambda run: run.label)
         self.runs = [run for group in self.groups.values() for run in group]
         self.split = "test" if runs[0].metrics["test"] else "dev"
