@@ -1,6 +1,7 @@
 """Submissions to the WNUT 2016 geolocation shared task: writing them, and scoring them as its own script does."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from geovw.corpus.checks import degrees_of
 from geovw.corpus.documents import Tally
+from geovw.corpus.labels import LAYOUTS
 from geovw.corpus.read import read_documents
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.steps import read_users
@@ -18,10 +20,11 @@ from geovw.corpus.streams import text_lines
 from geovw.errors import GeovwError
 from geovw.geo import sphere
 from geovw.geo.cities import nearest_city
-from geovw.runtime.files import atomic_write
+from geovw.runtime.publishing import output_stream
 
 Level = Literal["tweet", "user"]
 ID_KEYS: dict[Level, str] = {"tweet": "hashed_tweet_id", "user": "hashed_user_id"}
+_LAYOUTS = {"tweet": LAYOUTS["id"], "user": LAYOUTS["user"]}
 # The official script's radius, and what it adds to each count that it divides by.
 OFFICIAL_RADIUS_KM = 6372.8
 OFFICIAL_EPSILON = 1e-6
@@ -65,7 +68,7 @@ def write_submission(answers: Iterable[pa.Table], out: Path, level: Level, citie
     """
     seen: set[str] = set()
     largest = degrees_of(cities)[cities["population"].to_numpy().argmax()]
-    with atomic_write(out) as draft, draft.open("wb") as stream:
+    with output_stream(out) as stream:
         for batch in answers:
             degrees = degrees_of(batch)
             degrees[np.isnan(degrees).any(axis=1)] = largest
@@ -88,7 +91,7 @@ def write_submission(answers: Iterable[pa.Table], out: Path, level: Level, citie
 
 
 def score(submission: Path, gold: Path) -> Score:
-    """Score anyone's submission, at the level of the gold file. What the official script refuses is refused."""
+    """Score anyone's submission, against a test oracle or dev labels. What the official script refuses is refused."""
     level, pairs = _read_both(submission, gold)
     return _score(level, list(pairs.values()))
 
@@ -119,13 +122,11 @@ def _score(level: Level, pairs: Sequence[tuple[Answer, Answer]]) -> Score:
 
 def _read_both(submission: Path, gold: Path) -> tuple[Level, dict[str, tuple[Answer, Answer]]]:
     """The level, and for each id the answer given and the true one."""
-    where, first = next(_objects(gold), (str(gold), {}))
-    level = next((level for level, key in ID_KEYS.items() if key in first), None)
-    if level is None:
-        raise GeovwError(f"{where}: a gold file's lines have {' or '.join(ID_KEYS.values())}, city, lat and lon.")
-    truth = _read_answers(gold, ID_KEYS[level], allow_zero=True)
+    # Training labels have both levels' keys, so the submission says which is meant.
+    level, _ = _layout(submission, list(ID_KEYS))
+    truth = _read_answers(gold, level, allow_zero=True)
     # The official script cannot read a gold file with a point at 0, so there is no refusal of its to foretell.
-    given = _read_answers(submission, ID_KEYS[level], allow_zero=not all(map(all, truth.values())))
+    given = _read_answers(submission, level, allow_zero=not all(map(all, truth.values())))
     for ids, problem in ((truth.keys() - given.keys(), "lacks"), (given.keys() - truth.keys(), "goes beyond")):
         if ids:
             raise GeovwError(
@@ -146,16 +147,32 @@ def _objects(path: Path) -> Iterator[tuple[str, dict]]:
         yield f"{path}, line {number}", record
 
 
-def _read_answers(path: Path, id_key: str, *, allow_zero: bool) -> dict[str, Answer]:
+def _layout(path: Path, levels: Sequence[Level]) -> tuple[Level, tuple[str, ...]]:
+    """The level of a file, and its keys of id, city, latitude and longitude."""
+    where, first = next(_objects(path), (str(path), {}))
+    layouts = [(level, keys) for level in levels for keys in _LAYOUTS[level]]
+    for level, keys in layouts:
+        if keys[0] in first:
+            return level, keys
+    raise GeovwError(f"{where}: the lines need the keys {'; or '.join(', '.join(keys) for _, keys in layouts)}.")
+
+
+def _read_answers(path: Path, level: Level, *, allow_zero: bool) -> dict[str, Answer]:
+    """A submission, a test oracle, or the task's training or dev labels, whose numbers are written as strings."""
+    _, keys = _layout(path, [level])
+    id_key, city_key, lat_key, lon_key = keys
     answers: dict[str, Answer] = {}
     for where, record in _objects(path):
-        for key in (id_key, *Answer._fields):
+        for key in keys:
             if not record.get(key) and not (allow_zero and record.get(key) == 0):
                 raise GeovwError(f"{where}: `{key}` is missing, empty or exactly 0, which the official script refuses.")
-        for key, limit in (("lat", 90), ("lon", 180)):
-            if not isinstance(record[key], int | float) or abs(record[key]) > limit:
+        for key, limit in ((lat_key, 90), (lon_key, 180)):
+            if id_key != ID_KEYS[level]:
+                with suppress(TypeError, ValueError):
+                    record[key] = float(record[key])
+            if not isinstance(record[key], int | float) or not abs(record[key]) <= limit:
                 raise GeovwError(f"{where}: `{key}` is {record[key]!r}, not a number between -{limit} and {limit}.")
         if (item := str(record[id_key])) in answers:
             raise GeovwError(f"{where}: the id {item!r} occurs twice.")
-        answers[item] = Answer(record["city"], record["lat"], record["lon"])
+        answers[item] = Answer(record[city_key], record[lat_key], record[lon_key])
     return answers

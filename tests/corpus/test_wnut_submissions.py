@@ -45,6 +45,21 @@ def test_scores_use_the_official_radius_upper_median_and_rounding(submission, go
     assert score.official_line(submission) == f"{submission}& TWEET& 0.25& 222.5& 1751.8"
 
 
+@pytest.mark.parametrize("level", ["tweet", "user"])
+def test_the_tasks_own_labels_serve_as_gold(tmp_path, level):
+    def label(prefix, number, city):
+        values = {"id": f"{number:032x}", "city": city, "latitude": "10.0", "longitude": "20"}
+        return {f"{prefix}_{key}": value for key, value in values.items()}
+
+    labels = [label("tweet", number, "a-1-xx") | label("user", number, "b-1-xx") for number in range(2)]
+    run = write_jsonl(tmp_path / "run.json", [answer(n, lat=11.0, key=f"hashed_{level}_id") for n in range(2)])
+    km = round(KM_PER_DEGREE, 1)
+    assert wnut.score(run, write_jsonl(tmp_path / "dev.json", labels)) == (level, 2, level == "tweet", km, km)
+    labels[1][f"{level}_latitude"] = "nan"
+    with pytest.raises(GeovwError, match=f"line 2: `{level}_latitude` is nan, not a number"):
+        wnut.score(run, write_jsonl(tmp_path / "dev.json", labels))
+
+
 def test_scores_by_period(tmp_path, submission, gold):
     tweets = [hashed_tweet("hashed_tweet_id", number, 2015 if number < 1 else 2016) for number in range(4)]
     periods = wnut.score_by_period(submission, gold, write_jsonl(tmp_path / "t.json", tweets))
