@@ -7,18 +7,19 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from geovw.cli.options import Assignments, GraphOption, ModelFolder, WithinOption, corpus_settings
+from geovw.cli.options import Assignments, GraphOption, ModelFolder, WithinOption, assigned
 
 Split = Literal["train", "dev", "test", "all"]
 
-_HEADINGS = {"acc161": "acc@161 %", "mean_km": "mean km", "median_km": "median km"}
+_USUAL_KM = 161.0
+_PIPED_WIDTH = 160
 _GROUPS_SHOWN = 30
 
 
 def evaluate(
     folder: ModelFolder,
     corpus: Annotated[list[Path], typer.Argument(help="Documents with their true points.")],
-    split: Annotated[Split | None, typer.Option(help="Default: test if the corpus has splits, else all.")] = None,
+    split: Annotated[Split | None, typer.Option(help="Default: test if there are splits, else all.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     by: Annotated[
         str | None,
@@ -28,47 +29,52 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Another system's id, lat and lon, to test against the model.")
     ] = None,
     within: WithinOption = None,
+    near_km: Annotated[float, typer.Option(help="The distance that confidence and accuracy are about.")] = _USUAL_KM,
     graph: GraphOption = None,
     assignments: Assignments = None,
 ) -> None:
-    """Score a model against gold coordinates."""
-    from geovw.evaluation.evaluate import group_fields, score_model
-    from geovw.evaluation.labelled import Labelled, with_graph_from
+    """Score a model against gold coordinates, on rows that it did not learn from."""
+    from geovw.evaluation.evaluate import score_files
     from geovw.model.model import load
 
-    model = with_graph_from(load(folder), graph or [], corpus_settings(None))
-    fields = [*model.fields, *group_fields(by)]
-    labelled = Labelled(corpus, corpus_settings(assignments), fields, split, "test")
-    scores = score_model(model, labelled, by=by, predictions=predictions, within=within)
+    options: dict[str, Any] = {"split": split, "by": by, "rival": predictions, "within": within, "near_km": near_km}
+    scores, notes = score_files(load(folder), corpus, assigned(assignments), graph=graph or [], **options)
     if as_json:
         print(json.dumps(scores))
     else:
         _show(scores, by)
-    for line in labelled.tally.lines():
-        print(line, file=sys.stderr)
+    for note in notes:
+        print(note, file=sys.stderr)
 
 
 def _show(scores: dict[str, Any], by: str | None) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
+    from geovw.evaluation.metrics import distances_in_words
+
+    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _PIPED_WIDTH)
+    headings = {"acc_near": f"acc@{scores['near_km']:g} %", "mean_km": "mean km", "median_km": "median km"}
 
     def table(first: str, rows: dict[str, dict[str, Any]]) -> None:
         shown = Table(first, box=None, pad_edge=False)
-        for heading in [*_HEADINGS.values(), "documents"]:
+        for heading in [*headings.values(), "documents"]:
             shown.add_column(heading, justify="right")
         for name, row in rows.items():
             printable = "".join(filter(str.isprintable, name))
-            shown.add_row(printable, *(_figure(row, figure) for figure in _HEADINGS), f"{row['n']:,}")
+            shown.add_row(printable, *(_figure(row, figure) for figure in headings), f"{row['n']:,}")
         console.print(shown, "")
 
     table(scores["split"], {"model": scores} | ({"other": scores["other"]} if "other" in scores else {}))
+    also_161 = "" if scores["near_km"] == _USUAL_KM else f", {scores['acc161']:.1f}% within 161 km"
+    console.print(f"The model has {distances_in_words(scores)}{also_161}.\n")
     if "other" in scores:
-        for name, test in scores["other"]["model_minus_other"].items():
-            console.print(f"model - other, {_HEADINGS[name]}: {test['difference']:+,.1f} (paired p = {test['p']:.3f})")
+        for name, heading in headings.items():
+            test = scores["other"]["model_minus_other"][name]
+            console.print(f"model - other, {heading}: {test['difference']:+,.1f} (paired p = {test['p']:.3f})")
         console.print(f"The other system left {scores['other']['n_unanswered']:,} unanswered.\n")
-    table("surest", {f"{level['coverage']}% (≥ {level['min_confidence']:.2f})": level for level in scores["coverage"]})
+    bound = "≥ {min_confidence:.2f}" if scores["ranked_by"] == "confidence" else "radius ≤ {max_radius_km:,.1f} km"
+    table("surest", {f"{level['coverage']}% ({bound.format(**level)})": level for level in scores["coverage"]})
     if by:
         table(by, dict(list(scores["groups"].items())[:_GROUPS_SHOWN]))
         if len(scores["groups"]) > _GROUPS_SHOWN:

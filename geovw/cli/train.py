@@ -1,25 +1,29 @@
-"""`geovw train` and `geovw calibrate`."""
+"""`geovw train`, `geovw calibrate` and `geovw audit`."""
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from geovw.cli.options import Assignments, ModelFolder, assigned, corpus_settings, names
+from geovw.cli.options import Assignments, ModelFolder, assigned, names
 
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model folder to make or replace.")]
+Corpus = Annotated[list[str], typer.Argument(help="Files, folders, URLs, wikipedia:simplewiki, or airports.")]
+Preset = Annotated[
+    str, typer.Option(help="full, text, fast, hierlr, paper, nb, kl, igr, flatlr, ibm, fujixerox or csiro.")
+]
+Fields = Annotated[str | None, typer.Option(metavar="A,B", help="Metadata columns to learn from too.")]
+Cores = Annotated[int | None, typer.Option(min=1, help="Default: all.")]
 
 
 def train(
-    corpus: Annotated[list[str], typer.Argument(help="Files, folders, URLs, wikipedia:simplewiki, or airports.")],
+    corpus: Corpus,
     output: Output,
-    preset: Annotated[
-        str, typer.Option(help="full, text, fast, hierlr, paper, nb, kl, igr, flatlr, ibm, fujixerox or csiro.")
-    ] = "full",
-    fields: Annotated[str | None, typer.Option(metavar="A,B", help="Metadata columns to learn from too.")] = None,
+    preset: Preset = "full",
+    fields: Fields = None,
     assignments: Assignments = None,
-    cores: Annotated[int | None, typer.Option(min=1, help="Default: all.")] = None,
+    cores: Cores = None,
     workdir: Annotated[
         Path | None, typer.Option(help="Work here and keep it, to reuse. Default: MODEL.work, removed on success.")
     ] = None,
@@ -27,8 +31,7 @@ def train(
     """Train a model on documents with text, latitude and longitude."""
     from geovw.pipeline.train import train_model
 
-    settings = assigned(assignments) | ({} if fields is None else {"fields": names(fields)})
-    train_model(corpus, output, preset, settings, cores, workdir, quiet=False)
+    train_model(corpus, output, preset, _settings(assignments, fields), cores, workdir, quiet=False)
 
 
 def calibrate(
@@ -38,12 +41,32 @@ def calibrate(
     assignments: Assignments = None,
 ) -> None:
     """Refit a model's blend and confidence on your kind of text."""
-    from geovw.evaluation.labelled import Labelled
-    from geovw.evaluation.metrics import in_words
     from geovw.evaluation.recalibrate import recalibrate
     from geovw.model.model import load
 
-    model = load(folder)
-    rows = Labelled(labelled, corpus_settings(assignments), model.fields, None, "dev")
-    scores = recalibrate(model, rows, output).metrics["dev"]
-    print(f"Calibrated {output}.", f"cross-fitted: {in_words(scores)}", *rows.tally.lines(), sep="\n", file=sys.stderr)
+    summary = recalibrate(load(folder), labelled, assigned(assignments), output)
+    print(f"Calibrated {output}.", *summary, sep="\n", file=sys.stderr)
+
+
+def audit(
+    corpus: Corpus,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A table, or an .html map. Default: CSV on stdout.")
+    ] = None,
+    keep: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Columns of the corpus to copy, such as text.")
+    ] = None,
+    folds: Annotated[int, typer.Option(min=2, help="The models to train. More learn from more rows.")] = 3,
+    preset: Preset = "full",
+    fields: Fields = None,
+    assignments: Assignments = None,
+    cores: Cores = None,
+) -> None:
+    """Find wrong coordinates: answer each row by a model that did not see it, and list the likeliest mistakes first."""
+    from geovw.pipeline.audit import write_audit
+
+    write_audit(corpus, output, names(keep), folds, preset, _settings(assignments, fields), cores)
+
+
+def _settings(assignments: list[str] | None, fields: str | None) -> dict[str, Any]:
+    return assigned(assignments) | ({} if fields is None else {"fields": names(fields)})

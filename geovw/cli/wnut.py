@@ -23,7 +23,7 @@ def submit(
     """Write a model's answers as a submission."""
     from geovw.errors import GeovwError
     from geovw.evaluation import wnut
-    from geovw.evaluation.labelled import with_graph_from
+    from geovw.evaluation.graph import with_graph_from
     from geovw.geo.cities import GEONAMES, load_cities
     from geovw.model.model import load
     from geovw.model.prediction import Prediction

@@ -1,5 +1,7 @@
 """Scoring a model, and another system beside it, against gold points."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,74 +10,92 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus.checks import degrees_of
-from geovw.corpus.documents import SCHEMA, Tally
-from geovw.corpus.hashing import hash_strings, occurrence
-from geovw.corpus.read import read_documents
+from geovw.corpus.documents import SCHEMA, SPLITS
 from geovw.corpus.settings import CorpusSettings
-from geovw.errors import GeovwError
+from geovw.errors import GeovwError, did_you_mean
 from geovw.evaluation import metrics
-from geovw.evaluation.labelled import Labelled
+from geovw.evaluation.graph import with_graph_from
+from geovw.evaluation.labelled import Labelled, as_paths, gold_of, held_out
+from geovw.evaluation.rivals import Rival
+from geovw.evaluation.scoring import beside_gold, score
 from geovw.evidence.sites import Within
-from geovw.model.model import Model
-from geovw.model.outputs import as_arrays, unescaped
+from geovw.geo.sphere import NEAR_KM
+from geovw.model.model import Model, load
 
 ANSWER_GROUPS = ("answer_place", "answer_country", "answer_admin1")
 PERIODS = {"year": "%Y", "month": "%Y-%m"}
+# A mean error that is surely below this share of dev's is more than a change of sample explains.
+_FAR_BETTER = 0.75
 
 
-def group_fields(by: str | None) -> list[str]:
-    """The corpus's field, if any, that grouping by this needs."""
-    return [] if by is None or by in {*SCHEMA.names, *PERIODS, *ANSWER_GROUPS} else [by]
-
-
-def beside_gold(answers: dict[str, Any], documents: pa.Table, centre: np.ndarray) -> pa.Table:
-    """The documents' `id`, `split` and `date`, a model's answers, the gold columns as `gold_NAME`, and `error_km`."""
-    columns = {name: documents[name] for name in ("id", "split", "date")} | as_arrays(answers)
-    columns |= {f"gold_{name}": documents[name] for name in ("lat", "lon", "city") if name in documents.column_names}
-    table = pa.table(columns)
-    return table.append_column("error_km", [metrics.errors_km(degrees_of(table), degrees_of(documents), centre)])
-
-
-def score(predictions: pa.Table, n_dropped: int) -> dict[str, Any]:
-    """The figures of a table from `beside_gold`."""
-    scores = metrics.figures(predictions["error_km"].to_numpy())
-    scores |= {"n_dropped": n_dropped, "n_unanswered": predictions["lat"].null_count}
-    if {"city", "gold_city"} <= set(predictions.column_names):
-        scores["city_accuracy"] = metrics.city_accuracy(predictions["city"], predictions["gold_city"])
-    return scores
-
-
-def score_model(
-    model: Model, labelled: Labelled, *, by: str | None, predictions: Path | None, within: Within | None
+def evaluate(
+    model: Model | str | os.PathLike[str],
+    corpus: Any,
+    *,
+    split: str | None = None,
+    by: str | None = None,
+    predictions: str | os.PathLike[str] | None = None,
+    within: Within | None = None,
+    near_km: float = NEAR_KM,
+    **settings: Any,
 ) -> dict[str, Any]:
-    if labelled.is_derived and labelled.split == "test" and model.metrics["test"] is None:
-        raise GeovwError(
-            f"{labelled.name}: it has no split column, and the model held out no test rows, so it may have learned "
-            "from these. Use a file that it has not seen, or train with --set hold_out_test=true."
-        )
+    """Score a model on files or a table with `text`, `lat` and `lon`, and return the dict of `geovw evaluate --json`.
+
+    Rows that the model learned from are never scored, unless `split` is `train`. The options are the command's, and
+    further keywords are corpus settings.
+    """
+    opened, rival = model if isinstance(model, Model) else load(model), Path(predictions) if predictions else None
+    with as_paths(corpus) as paths:
+        return score_files(opened, paths, settings, split=split, by=by, rival=rival, within=within, near_km=near_km)[0]
+
+
+def score_files(
+    model: Model,
+    paths: Sequence[Path],
+    settings: dict[str, Any],
+    *,
+    split: str | None,
+    by: str | None,
+    rival: Path | None,
+    within: Within | None,
+    near_km: float,
+    graph: Sequence[Path] = (),
+) -> tuple[dict[str, Any], list[str]]:
+    """The figures, and notes on what was set aside or could not be checked."""
+    if split not in (None, "all", *SPLITS):
+        raise GeovwError(f"There is no split {split!r}. {did_you_mean(str(split), ['all', *SPLITS])}")
+    fields = [] if by is None or by in {*SCHEMA.names, *PERIODS, *ANSWER_GROUPS} else [by]
+    labelled = held_out(model, paths, settings, fields, split, "test")
+    _check_not_calibrated_on(model, labelled)
+    other = Rival(rival, labelled.settings.max_bad_share) if rival else None
+    is_own_graph = bool(graph) and {path.resolve() for path in graph} <= {path.resolve() for path in paths}
+    model = with_graph_from(model, graph, labelled.settings if is_own_graph else CorpusSettings(), labelled.rows)
+
     centre, parts = np.array(model.manifest["centre"]), []
     for batch in labelled:
-        part = beside_gold(model.answer(model.columns_of(batch), within=within)[0], batch, centre)
+        answers, _ = model.answer(
+            model.columns_of(batch), within=within, **({} if near_km == NEAR_KM else {"near_km": near_km})
+        )
+        part = beside_gold(answers, gold_of(batch), centre)
         parts.append(part.append_column("group", _groups(by, batch, part)) if by else part)
     rows = pa.concat_tables(parts)
-    error_km, confidence = rows["error_km"].to_numpy(), rows["confidence"].to_numpy()
-    scores = score(rows, labelled.tally.n_dropped) | {
-        "split": labelled.split,
-        "intervals": metrics.intervals(error_km),
-        "mean_confidence": round(100 * float(np.nan_to_num(confidence).mean()), 2),
-        "within_radius": round(100 * float((error_km <= rows["radius_km"].to_numpy()).mean()), 2),
-        "coverage": metrics.by_coverage(error_km, confidence),
-    }
+    error_km = rows["error_km"].to_numpy()
+    ranked_by, coverage = metrics.by_coverage(
+        error_km, rows["confidence"].to_numpy(), rows["radius_km"].to_numpy(), near_km
+    )
+    scores = score(rows, labelled.tally.n_dropped) | metrics.figures(error_km, near_km)
+    scores |= {"split": labelled.split, "near_km": near_km, "intervals": metrics.intervals(error_km, near_km)}
+    scores |= {"ranked_by": ranked_by, "coverage": coverage}
+    notes = labelled.tally.lines() + _doubts(model, labelled, scores)
     if by:
-        scores["groups"] = metrics.by_group(error_km, rows["group"].fill_null("").to_numpy())
-    if predictions:
-        their_km, n_unanswered = rival_errors_km(predictions, rows, centre)
-        scores["other"] = metrics.figures(their_km) | {
-            "n_unanswered": n_unanswered,
-            "intervals": metrics.intervals(their_km),
-            "model_minus_other": metrics.paired_test(error_km, their_km),
-        }
-    return scores
+        scores["groups"] = metrics.by_group(error_km, rows["group"].fill_null("").to_numpy(), near_km)
+    if other:
+        their_km, counts = other.errors_km(rows["id"], degrees_of(labelled.rows), centre)
+        scores["other"] = metrics.figures(their_km, near_km) | counts
+        scores["other"]["intervals"] = metrics.intervals(their_km, near_km)
+        scores["other"]["model_minus_other"] = metrics.paired_test(error_km, their_km, near_km)
+        notes += other.tally.lines()
+    return scores, notes
 
 
 def _groups(by: str, batch: pa.Table, answers: pa.Table) -> pa.ChunkedArray:
@@ -84,17 +104,33 @@ def _groups(by: str, batch: pa.Table, answers: pa.Table) -> pa.ChunkedArray:
     return (batch[by] if by in batch.column_names else answers[by.removeprefix("answer_")]).cast(pa.string())
 
 
-def rival_errors_km(path: Path, predictions: pa.Table, centre: np.ndarray) -> tuple[np.ndarray, int]:
-    """Another system's errors on these documents, and how many it left out. Repeated ids are paired in order."""
-    documents = read_documents(path, CorpusSettings(), Tally(), labelled=False, text_optional=True)
-    ids, batches = predictions["id"], [batch.select(["id", "lat", "lon"]) for batch in documents]
-    theirs = pa.concat_tables(batches) if batches else SCHEMA.empty_table()
-    if theirs["id"].null_count == len(theirs) or theirs["lat"].null_count == len(theirs):
-        raise GeovwError(f"{path}: a file of predictions needs the columns id, lat and lon.")
-    keys = [hash_strings(unescaped(pc.utf8_trim_whitespace(column))) for column in (theirs["id"], ids)]
-    their_keys, our_keys = (key + occurrence(key).astype(np.uint64) for key in keys)
-    found = pc.index_in(pa.array(our_keys), pa.array(their_keys))
-    if found.null_count == len(ids):
-        raise GeovwError(f"{path}: none of its ids, such as {theirs['id'][0]}, is the corpus's, such as {ids[0]}.")
-    answers, gold = degrees_of(theirs.take(found)), np.column_stack([predictions["gold_lat"], predictions["gold_lon"]])
-    return metrics.errors_km(answers, gold, centre), int(np.isnan(answers).any(axis=1).sum())
+def _check_not_calibrated_on(model: Model, labelled: Labelled) -> None:
+    """The rows of a calibration may be scored only by asking for their split."""
+    fitted = model.manifest.get("calibrated_on")
+    overlaps = fitted and "all" in (fitted["split"], labelled.split)
+    if overlaps and set(fitted["sources"]) & set(labelled.fingerprints()):
+        raise GeovwError(
+            f"{labelled.name}: the model was calibrated on these rows, which would flatter it. Use a file that it has "
+            f"not seen. Cross-fitted, they gave {metrics.in_words(model.metrics['dev'])}."
+        )
+
+
+def _doubts(model: Model, labelled: Labelled, scores: dict[str, Any]) -> list[str]:
+    """A model that cannot recognise single rows can still tell when they are easier than its own dev rows were."""
+    record, own = model.manifest.get("corpus"), model.metrics or {}
+    if not own.get("dev") or (record and record["has_row_keys"]) or labelled.is_verified or labelled.split == "train":
+        return []
+    # All that a model of format 1 knows of its corpus is the size of each split.
+    sizes = {split: own[split]["n"] for split in ("dev", "test") if own[split]}
+    is_its_size = not record and labelled.n_in_files == model.manifest["n_train"] + sum(sizes.values())
+    if is_its_size and scores["n"] != sizes.get(labelled.split) and scores["mean_km"] < own["dev"]["mean_km"]:
+        raise GeovwError(
+            f"{labelled.name}: it has as many rows as the model's corpus, and scores better than dev did, so the model "
+            "seems to have learned from these. Use a file that it has not seen, or train it again with this version."
+        )
+    if scores["intervals"]["mean_km"][1] < own["dev"]["mean_km"] * _FAR_BETTER:
+        return [
+            f"These rows score far better than the model's dev rows, whose mean error is {own['dev']['mean_km']:,.1f} "
+            "km. This model cannot tell whether it learned from them or their authors. If it did, the figures flatter."
+        ]
+    return []

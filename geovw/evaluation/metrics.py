@@ -2,38 +2,63 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from geovw.geo.sphere import NEAR_KM, distance_km
+from geovw.geo import sphere
 
 N_RESAMPLES = 1000
 FIGURES = ("acc161", "mean_km", "median_km")
 _RESAMPLED_ERRORS_AT_ONCE = 2_000_000
+_DISTANCES_KM = np.array([0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100])
+_N_DISTANCES = 3
+# Confidences that nearly all lie this close together are no way to rank answers.
+_LEAST_CONFIDENCE_RANGE = 0.1
 
 
 def errors_km(answers: np.ndarray, gold: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """All in degrees. A document without an answer is scored at the corpus's centre."""
-    return distance_km(np.where(np.isnan(answers).any(axis=1, keepdims=True), centre, answers), gold)
+    return sphere.distance_km(np.where(np.isnan(answers).any(axis=1, keepdims=True), centre, answers), gold)
 
 
-def _figures_along(error_km: np.ndarray, axis: int = -1) -> np.ndarray:
-    """The `FIGURES`, stacked on a new first axis."""
-    return np.stack([100 * (error_km <= NEAR_KM).mean(axis), error_km.mean(axis), np.median(error_km, axis)])
+def percentage(shares: np.ndarray) -> float:
+    return round(100 * float(np.mean(shares)), 2)
 
 
-def figures(error_km: np.ndarray) -> dict[str, Any]:
+def _names(near_km: float | None) -> list[str]:
+    return [*FIGURES] if near_km is None else [*FIGURES, "acc_near"]
+
+
+def _figures_along(error_km: np.ndarray, axis: int = -1, *, near_km: float | None) -> np.ndarray:
+    """The figures that `_names` lists, stacked on a new first axis."""
+    values = [100 * (error_km <= sphere.NEAR_KM).mean(axis), error_km.mean(axis), np.median(error_km, axis)]
+    return np.stack(values if near_km is None else [*values, 100 * (error_km <= near_km).mean(axis)])
+
+
+def figures(error_km: np.ndarray, near_km: float | None = None) -> dict[str, Any]:
+    """The paper's figures and, given `near_km`, the percentage within that distance as `acc_near`.
+
+    >>> figures(np.array([10.0, 161.0, 300.0, 1529.0]), near_km=25)
+    {'acc161': 50.0, 'mean_km': 500.0, 'median_km': 230.5, 'acc_near': 25.0, 'n': 4}
     """
-    >>> figures(np.array([10.0, 161.0, 300.0, 1529.0]))
-    {'acc161': 50.0, 'mean_km': 500.0, 'median_km': 230.5, 'n': 4}
+    values = _figures_along(error_km, near_km=near_km).round(2).tolist()
+    return dict(zip(_names(near_km), values, strict=True)) | {"n": len(error_km)}
+
+
+def spread_km(degrees: np.ndarray) -> float:
+    """The median distance of some points from their centroid."""
+    return float(np.median(sphere.distance_km(degrees, np.broadcast_to(sphere.centre(degrees), degrees.shape))))
+
+
+def by_distance(error_km: np.ndarray, gold: np.ndarray) -> dict[str, float]:
+    """The percentage within each of a few round distances: the greatest at which the gold points' centre is no answer.
+
+    The distances depend on the points alone, so that systems are compared at the same ones.
     """
-    return dict(zip(FIGURES, _figures_along(error_km).round(2).tolist(), strict=True)) | {"n": len(error_km)}
-
-
-def city_accuracy(answered: Any, gold: Any) -> float:
-    """The percentage of two Arrow columns' city labels that are equal."""
-    return round(100 * float(np.mean(answered.fill_null("").to_numpy() == gold.to_numpy())), 2)
+    n_telling = max(int(np.searchsorted(_DISTANCES_KM, spread_km(gold) / 2)), _N_DISTANCES)
+    return {f"{km:g}": percentage(error_km <= km) for km in _DISTANCES_KM[n_telling - _N_DISTANCES : n_telling]}
 
 
 def _bootstrap(statistic: Callable[..., np.ndarray], *errors_km: np.ndarray) -> tuple[list[list[float]], np.ndarray]:
@@ -47,43 +72,62 @@ def _bootstrap(statistic: Callable[..., np.ndarray], *errors_km: np.ndarray) -> 
     return np.column_stack(drawn.confidence_interval).round(2).tolist(), drawn.bootstrap_distribution
 
 
-def intervals(error_km: np.ndarray) -> dict[str, list[float]]:
-    return dict(zip(FIGURES, _bootstrap(_figures_along, error_km)[0], strict=True))
+def intervals(error_km: np.ndarray, near_km: float | None = None) -> dict[str, list[float]]:
+    bounds, _ = _bootstrap(partial(_figures_along, near_km=near_km), error_km)
+    return dict(zip(_names(near_km), bounds, strict=True))
 
 
-def paired_test(error_km: np.ndarray, other_error_km: np.ndarray) -> dict[str, dict[str, Any]]:
+def paired_test(
+    error_km: np.ndarray, other_error_km: np.ndarray, near_km: float | None = None
+) -> dict[str, dict[str, Any]]:
     """For each figure: the first system's minus the other's, with a paired bootstrap's interval and two-sided p."""
 
     def differences(first: np.ndarray, other: np.ndarray, axis: int = -1) -> np.ndarray:
-        return _figures_along(first, axis) - _figures_along(other, axis)
+        return _figures_along(first, axis, near_km=near_km) - _figures_along(other, axis, near_km=near_km)
 
     bounds, resampled = _bootstrap(differences, error_km, other_error_km)
     n_on_rarer_side = np.minimum((resampled <= 0).sum(axis=1), (resampled >= 0).sum(axis=1))
     p_values = np.minimum(1, 2 * (n_on_rarer_side + 1) / (N_RESAMPLES + 1)).round(4).tolist()
-    tests = zip(FIGURES, differences(error_km, other_error_km).round(2).tolist(), bounds, p_values, strict=True)
+    observed = differences(error_km, other_error_km).round(2).tolist()
+    tests = zip(_names(near_km), observed, bounds, p_values, strict=True)
     return {name: {"difference": difference, "interval": interval, "p": p} for name, difference, interval, p in tests}
 
 
-def by_coverage(error_km: np.ndarray, confidence: np.ndarray) -> list[dict[str, Any]]:
-    """The figures of the surest 10%, 20%, ... of the answers."""
-    order = np.argsort(-np.nan_to_num(confidence), kind="stable")
+def by_coverage(
+    error_km: np.ndarray, confidence: np.ndarray, radius_km: np.ndarray, near_km: float
+) -> tuple[str, list[dict[str, Any]]]:
+    """The column by which answers are ranked, and the figures of the surest 10%, 20%, ... of them.
+
+    That is the confidence, unless it is much the same for all answers, as it is where the whole corpus lies within
+    `near_km`. Unanswered documents, which have NaN, come last.
+    """
+    is_answered, confidence = ~np.isnan(confidence), np.nan_to_num(confidence)
+    is_flat = is_answered.any() and np.ptp(np.percentile(confidence[is_answered], [10, 90])) < _LEAST_CONFIDENCE_RANGE
+    order = np.argsort(radius_km, kind="stable") if is_flat else np.lexsort((radius_km, -confidence))
     levels = []
     for percent in range(10, 101, 10):
         rows = order[: math.ceil(len(order) * percent / 100)]
-        least = float(np.nan_to_num(confidence[rows[-1]]))
-        levels.append({"coverage": percent, "min_confidence": least} | figures(error_km[rows]))
-    return levels
+        bounds = {
+            "min_confidence": float(confidence[rows].min()),
+            "max_radius_km": float(np.nan_to_num(radius_km[rows]).max()),
+        }
+        levels.append({"coverage": percent} | bounds | figures(error_km[rows], near_km))
+    return "radius_km" if is_flat else "confidence", levels
 
 
-def by_group(error_km: np.ndarray, groups: np.ndarray) -> dict[str, dict[str, Any]]:
+def by_group(error_km: np.ndarray, groups: np.ndarray, near_km: float) -> dict[str, dict[str, Any]]:
     """The figures for each value of `groups`, commonest first."""
     values, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     errors = np.split(error_km[np.argsort(group, kind="stable")], np.cumsum(sizes)[:-1])
-    return {str(values[index]): figures(errors[index]) for index in np.argsort(-sizes, kind="stable")}
+    return {str(values[index]): figures(errors[index], near_km) for index in np.argsort(-sizes, kind="stable")}
+
+
+def distances_in_words(scores: dict[str, Any]) -> str:
+    return ", ".join(f"{share:.1f}% within {km} km" for km, share in scores["acc_within_km"].items())
 
 
 def in_words(scores: dict[str, Any]) -> str:
     return (
         f"{scores['acc161']:.1f}% within 161 km, mean error {scores['mean_km']:,.1f} km, "
-        f"median {scores['median_km']:,.1f} km ({scores['n']:,} documents)"
+        f"median {scores['median_km']:,.1f} km ({scores['n']:,} documents); {distances_in_words(scores)}"
     )

@@ -2,74 +2,69 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from geovw.blend.tuning import MAX_DOCUMENTS
-from geovw.corpus.checks import degrees_of
-from geovw.corpus.dataframe import write_frame
+from geovw.corpus.checks import degrees_of, with_reasons
 from geovw.corpus.hashing import hash_strings
-from geovw.corpus.settings import CorpusSettings
-from geovw.errors import GeovwError
-from geovw.evaluation.evaluate import beside_gold, score
-from geovw.evaluation.labelled import Labelled
+from geovw.corpus.sketches import text_keys
+from geovw.evaluation.labelled import as_paths, gold_of, held_out
+from geovw.evaluation.scoring import beside_gold, score
+from geovw.evaluation.summary import calibration_summary
+from geovw.geo.sphere import PRIVATE_DECIMALS
 from geovw.model.model import Model, load
-from geovw.runtime.files import atomic_write
+from geovw.runtime.publishing import naming_failures, scratch_folder
 from geovw.runtime.store import check_replaceable, publish
-from geovw.settings import validated
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MIN_DOCUMENTS = 20
 
 
 def calibrate(
-    model: Model, labelled: "str | os.PathLike[str] | pd.DataFrame", output: str | os.PathLike[str], **settings: Any
+    model: Model | str | os.PathLike[str], labelled: Any, output: str | os.PathLike[str], **settings: Any
 ) -> Model:
     """Save and open a copy of `model` whose blend and confidence suit `labelled`: a few hundred rows with points.
 
-    Nothing of the rows themselves is stored. The new model's `metrics["dev"]` is cross-fitted on them. Further
-    keywords are corpus settings.
+    No row is stored. The new model's `metrics["dev"]` is cross-fitted on them, and its `metrics["before"]` has the old
+    model's figures. Further keywords are corpus settings.
     """
-    with TemporaryDirectory(prefix="geovw-") as scratch:
-        if isinstance(labelled, str | os.PathLike):
-            path = Path(labelled)
-        else:
-            write_frame(labelled, path := Path(scratch, "documents.parquet"))
-        rows = Labelled([path], validated(CorpusSettings, settings, "settings"), model.fields, None, "dev")
-        return recalibrate(model, rows, Path(output))
-
-
-def recalibrate(model: Model, labelled: Labelled, output: Path) -> Model:
-    check_replaceable(output)
-    rows = _sample(labelled)
-    if len(rows) < MIN_DOCUMENTS:
-        raise GeovwError(f"{labelled.name}: {len(rows)} documents are too few. Give {MIN_DOCUMENTS}, or better 300.")
-    owner = hash_strings(rows["user" if rows["user"].null_count == 0 else "text"])
-    combiner, answers = model.refit(model.columns_of(rows), degrees_of(rows), owner)
-    predictions = beside_gold(answers, rows, model.manifest["centre"])
-    scores = score(predictions, labelled.tally.n_dropped)
-    manifest = model.manifest | {"metrics": {"dev": scores, "test": None}, "calibrated_from": model.id}
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".draft-", dir=output.parent) as scratch:
-        with atomic_write(arrays := Path(scratch, "arrays")) as draft:
-            shutil.copytree(model.arrays, draft, copy_function=shutil.copyfile)
-            draft.chmod(0o755)
-            combiner.write(draft)
-        publish(arrays, manifest, output)
+    with as_paths(labelled) as paths:
+        recalibrate(model if isinstance(model, Model) else load(model), paths, settings, Path(output))
     return load(output)
 
 
-def _sample(labelled: Labelled) -> pa.Table:
-    """All the rows, or an even draw of as many as are worth fitting on."""
-    kept: pa.Table | None = None
-    for batch in labelled:
-        kept = batch if kept is None else pa.concat_tables([kept, batch])
-        if len(kept) > MAX_DOCUMENTS:
-            kept = kept.take(np.argsort(hash_strings(kept["id"]), kind="stable")[:MAX_DOCUMENTS])
-    return kept
+def recalibrate(model: Model, paths: Sequence[Path], settings: dict[str, Any], output: Path) -> list[str]:
+    """Save the new model, and return a summary of what changed."""
+    check_replaceable(output)
+    labelled = held_out(model, paths, settings, [], None, "dev")
+    rows = labelled.rows
+    for n_rows in (labelled.n_in_files, len(rows)):
+        if n_rows < MIN_DOCUMENTS:
+            problem = f"{labelled.name}: {n_rows} documents are too few. Give {MIN_DOCUMENTS}, or better 300."
+            raise with_reasons(problem, labelled.tally)
+    if len(rows) > MAX_DOCUMENTS:
+        rows = rows.take(np.argsort(hash_strings(rows["id"]), kind="stable")[:MAX_DOCUMENTS])
+    has_users = rows["user"].null_count < len(rows)
+    owner = hash_strings(rows["user"]) if rows["user"].null_count == 0 else text_keys(rows["text"])
+    gold = degrees_of(rows).round(PRIVATE_DECIMALS) if has_users or model.manifest["has_users"] else degrees_of(rows)
+    texts, centre = model.columns_of(rows), np.array(model.manifest["centre"])
+    combiner, refitted = model.refit(texts, gold, owner)
+    before, after = (
+        score(beside_gold(answers, gold_of(rows), centre), labelled.tally.n_dropped)
+        for answers in (model.answer(texts)[0], refitted)
+    )
+    manifest = model.manifest | {
+        "metrics": {"dev": after, "test": None, "before": before},
+        "calibrated_from": model.id,
+        "calibrated_on": {"sources": labelled.fingerprints(), "split": labelled.split},
+    }
+    with naming_failures(output), scratch_folder(output) as scratch:
+        (arrays := scratch / "arrays").mkdir()
+        for path in model.arrays.iterdir():
+            shutil.copyfile(path, arrays / path.name)
+        combiner.write(arrays)
+        publish(arrays, manifest, output)
+    return calibration_summary(before, after) + labelled.tally.lines()

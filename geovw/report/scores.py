@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from geovw.evaluation import metrics
-from geovw.evaluation.evaluate import rival_errors_km
+from geovw.evaluation.rivals import Rival
 from geovw.geo.sphere import distance_km, nearest
 from geovw.report.runs import FIGURE_NAMES, Run, Sweep, badness, grouped_by
 from geovw.report.table import Cell, Table
@@ -35,8 +35,10 @@ def systems(sweep: Sweep, answer_files: dict[str, str]) -> list[System]:
     rows = [System("centre", metrics.errors_km(np.full_like(gold, np.nan), gold, centre), remark="one answer for all")]
     rows += [System(run.method, run.predictions(sweep.split)["error_km"].to_numpy(), run) for run in sweep.chosen]
     for name, file in answer_files.items():
-        error_km, n_unanswered = rival_errors_km(Path(file).expanduser(), held_out, centre)
-        rows.append(System(name, error_km, remark=f"from a file, {n_unanswered:,} unanswered"))
+        # The file was checked against the corpus's `max_bad_share` before any job ran.
+        error_km, counts = Rival(Path(file).expanduser(), max_bad_share=1).errors_km(held_out["id"], gold, centre)
+        unusable = f", {counts['n_dropped']:,} unusable rows" if counts["n_dropped"] else ""
+        rows.append(System(name, error_km, remark=f"from a file, {counts['n_unanswered']:,} unanswered{unusable}"))
     return rows
 
 
