@@ -6,14 +6,33 @@ from typing import TYPE_CHECKING, Any
 from geovw.errors import GeovwError
 
 if TYPE_CHECKING:
+    from geovw.evaluation.evaluate import evaluate
     from geovw.evaluation.recalibrate import calibrate
     from geovw.model.model import Model, UnfamiliarTextWarning, load
+    from geovw.pipeline.audit import audit
+    from geovw.pipeline.estimator import Geolocator
     from geovw.pipeline.train import train
 
 __version__ = "0.1.0"
-__all__ = ["GeovwError", "Model", "UnfamiliarTextWarning", "calibrate", "load", "train"]
+__all__ = [
+    "Geolocator",
+    "GeovwError",
+    "Model",
+    "UnfamiliarTextWarning",
+    "audit",
+    "calibrate",
+    "evaluate",
+    "load",
+    "train",
+]
 
-_HOMES = {"train": "pipeline.train", "calibrate": "evaluation.recalibrate"}
+_HOMES = {
+    "Geolocator": "pipeline.estimator",
+    "audit": "pipeline.audit",
+    "calibrate": "evaluation.recalibrate",
+    "evaluate": "evaluation.evaluate",
+    "train": "pipeline.train",
+}
 
 
 def __getattr__(name: str) -> Any:
