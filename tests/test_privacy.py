@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import geovw
+from geovw.evidence.sites import SiteRange
+from geovw.runtime.store import load
 from geovw.settings import PRESETS
 from tests.world import documents, run_here
 
@@ -53,9 +55,9 @@ def test_a_model_holds_nothing_of_one_users_own_word_id_or_point(tmp_path, prese
     stored = b"".join(path.read_bytes() for path in model.folder.rglob("*") if path.is_file())
     for private in ("private-id", "private-user", "good day at home", "47.123"):
         assert private.encode() not in stored
-    sites = model.locator.sites
-    if not model.manifest["has_cities"]:
-        assert (sites.position[: sites.first_place] % 1000 == 0).all()
+    for kind in {"cells", "neighbours"} & set(model.locator.evidence):
+        own = model.locator.sites.position[slice(*load(model.arrays, f"{kind}-sites", SiteRange))]
+        assert model.manifest["has_cities"] or (own % 1000 == 0).all()
     for exact in (np.float64(HOME[0]), np.float32(HOME[0]), np.int32(round(HOME[0] * 1e5))):
         assert exact.tobytes() not in stored
 

@@ -94,7 +94,9 @@ def _coherences(rows: Rows, own: np.ndarray, others: np.ndarray) -> tuple[_Coher
     # Rounding keeps documents on one point from being told apart by the last bit.
     closeness = (vectors[asked] @ vectors.T).round(12)
     among_others = closeness[~is_own][:, np.searchsorted(pool, others)]
-    is_neighbour = closeness >= np.quantile(among_others, 1 - NEIGHBOURLY_SHARE, method="higher")
+    # Pairs on one point are left out, or a second pile would shrink the neighbourhood to nothing.
+    apart = among_others[among_others < 1]
+    is_neighbour = closeness >= (np.quantile(apart, 1 - NEIGHBOURLY_SHARE, method="higher") if len(apart) else 1)
     hit = is_neighbour[np.arange(len(asked)), likeness.argmax(axis=1)] & likeness.any(axis=1)
 
     def coherence(chosen: np.ndarray) -> _Coherence:

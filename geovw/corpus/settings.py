@@ -36,7 +36,7 @@ class CorpusSettings(BaseModel):
     id_column: str | None = setting(None, "The column of ids. Default: `id`, `doc_id`, `tweet_id`, ...")
     user_column: str | None = setting(
         None,
-        "The column of authors, who are protected and kept within one split, or `none`. Default: the one that looks so.",
+        "The column of authors, who are protected and kept within one split. Default: found by its name.",
     )
     personal: bool | None = setting(
         None, "Protect the people who wrote the texts. Default: if the corpus has authors, or its texts are posts."

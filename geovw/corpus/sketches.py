@@ -19,7 +19,7 @@ EMPTY_BIN = 1 << VALUE_BITS
 # The first letters of a text, which its copies share. They are sought this far into it, past prefixes and links.
 OPENING_BYTES, OPENING_SOUGHT_CHARACTERS = 32, 200
 
-_REPOST = r"^\W*(?:(?i:rt|mt)\W*@[\pL\pN_.@]+\W*)+"
+_REPOST = r"^[\s\"']*(?:(?i:rt|mt)[\s:]*@[^\s:：]+[\s:：]*)+"
 _LINK = r"(?i:https?)://\S*"
 _WIDE_PUNCTUATION = r"[\x{80}-\x{bf}\x{2000}-\x{206f}\x{3000}-\x{303f}\x{fe0f}\x{feff}]"
 _ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())

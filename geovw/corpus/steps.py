@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from geovw.corpus import filters, parts, users
 from geovw.corpus.checks import NOT_GEOTAGGED, as_mask
-from geovw.corpus.columns import ROW
+from geovw.corpus.columns import ROW, ids_or_numbers
 from geovw.corpus.documents import Tally
 from geovw.corpus.labels import Labels
 from geovw.corpus.read import read_documents
@@ -34,18 +34,26 @@ def prepared_parts(
 
 
 def read_prepared(
-    paths: Sequence[Path], settings: CorpusSettings, tally: Tally, *, fields: Sequence[str] = ()
+    paths: Sequence[Path],
+    settings: CorpusSettings,
+    tally: Tally,
+    *,
+    fields: Sequence[str] = (),
+    trained_on: str | None = None,
 ) -> Iterator[pa.Table]:
     """Stream labelled documents through the preparation without splitting them, to evaluate on or to look at.
 
     A `city` that labels or the rule for users give is in the column `columns.CITY`. Bulk uploads are not filtered.
+    A row without an id gets its number. `trained_on` is the column of text that a model remembers.
     """
-    posts = (batch for path in paths for batch in read_documents(path, settings, tally, fields=fields))
+    posts = (
+        batch for path in paths for batch in read_documents(path, settings, tally, fields=fields, trained_on=trained_on)
+    )
     n_documents = 0
     with TemporaryDirectory(prefix="geovw-") as scratch:
         for batch in filter(len, _prepared(posts, settings, Path(scratch), tally)):
             n_documents += len(batch)
-            yield batch
+            yield parts.replace(batch, "id", ids_or_numbers(batch))
     tally.read = n_documents
 
 

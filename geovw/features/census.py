@@ -24,9 +24,8 @@ class _Table(NamedTuple):
 def mention_keys(handles: Sequence[str], n_fields: int) -> np.ndarray:
     """The keys that mentions of these accounts have, in any field."""
     mentions, off = [f"@{handle.removeprefix('@')}" for handle in handles], np.zeros(n_fields, bool)
-    keys = extract(
-        tokenise([mentions] * n_fields, current_alphabet()), Recipe(off, off, words=False, mentions=True)
-    ).key
+    tokens = tokenise([mentions] * n_fields, current_alphabet())
+    keys = extract(tokens, Recipe(off, off, words=False, mentions=True)).key
     return keys[kinds_of(keys) == USER]
 
 

@@ -72,10 +72,12 @@ def test_a_user_on_both_sides_of_a_given_split_loses_their_training_rows(tmp_pat
 def test_a_corpus_that_cannot_be_split_names_the_setting_that_mends_it(tmp_path):
     one_user = write_csv(tmp_path / "a.csv", posts(30, author=lambda _: "me"))
     all_test = write_csv(tmp_path / "b.csv", posts(30, split=lambda _: "test"))
-    for path, setting in ((one_user, "user_column"), (all_test, "split_column")):
-        with pytest.raises(GeovwError, match=f"{setting}=none"):
-            build(path)
-        assert sizes(build(path, **{setting: "none"}))["train"] == 24
+    with pytest.raises(GeovwError, match=r"user_column=none --set personal=false\. That ends all protection"):
+        build(one_user)
+    assert sizes(build(one_user, user_column="none", personal=False))["train"] == 24
+    with pytest.raises(GeovwError, match="split_column=none"):
+        build(all_test)
+    assert sizes(build(all_test, split_column="none"))["train"] == 24
 
 
 def test_the_newest_rows_are_held_out_by_date(tmp_path):
