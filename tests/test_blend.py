@@ -8,7 +8,7 @@ from geovw.blend.calibration import platt
 from geovw.blend.choose import COVERAGE, ChoiceConstants, choose, tabulate
 from geovw.blend.fit import Examples, add_gradient
 from geovw.blend.mixture import Blend, masses
-from geovw.evidence.sites import N_SCALES, NEAR
+from geovw.blend.scales import N_SCALES, NEAR
 from geovw.geo.sphere import EARTH_RADIUS_KM
 
 SCALES_KM = np.geomspace(1.5, 1500, N_SCALES)
@@ -103,4 +103,5 @@ def test_each_aim_has_its_own_best_point():
 def test_platt_scaling_finds_the_line_that_made_the_hits():
     random = np.random.default_rng(0)
     log_odds = random.normal(0, 2, 20_000)
-    assert platt(log_odds, random.random(20_000) < expit(0.5 * log_odds - 1)) == pytest.approx((0.5, -1), abs=0.05)
+    hit = random.random(20_000) < expit(0.5 * log_odds - 1)
+    assert platt(log_odds, hit, np.ones(20_000)) == pytest.approx((0.5, -1), abs=0.05)

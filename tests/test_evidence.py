@@ -24,7 +24,7 @@ def test_a_kind_of_evidence_is_one_file_and_one_line_of_the_registry(tmp_path, m
     # With the words switched off, only the raw text can tell.
     rows.assign(text=rows.text + " @shop").to_csv(tmp_path / "calls.csv", index=False)
     model = geovw.load(run_here(tmp_path, tmp_path / "calls.csv", "text", evidence=["codes"], words=False) / "model")
-    answers = model.predict(["call +40", "call +42", "call 42"])
+    answers = model.predict(["call +40 @shop", "call +42 @shop", "call 42 @shop"])
     assert answers.country.tolist()[:2] == ["NO", "JP"]
     assert answers.confidence.round().tolist() == [1, 1, 0]
     assert model.predict("call +40", within="JP").country.item() == "JP"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.evidence.sites import AROUND, NEAR
+from geovw.blend.scales import AROUND, NEAR
 from geovw.geo.sphere import EARTH_RADIUS_KM, NEAR_KM
 from geovw.runtime.compiled import best, kernel, subroutine
 
@@ -88,6 +88,24 @@ def tabulate(scales_km: np.ndarray, aim: str, median_km: float, constants: Choic
         constants.answers_tried,
         constants.least_mass,
     )
+
+
+def within_km(tables: Tables, distances_km: np.ndarray) -> np.ndarray:
+    """Tables like `near` for other distances, as `(distances, bins, scales)`."""
+    place = np.interp(np.log(distances_km), np.log(tables.edge_km), np.arange(_N_BINS))
+    below, above, way = tables.within[np.floor(place).astype(int)], tables.within[np.ceil(place).astype(int)], place % 1
+    return (below + way[:, None, None] * (above - below)).astype(np.float32)
+
+
+@kernel
+def chances(within: np.ndarray, xyz_km: np.ndarray, mass: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """By each of `within_km`'s tables, the chance of `(documents, answers)` slots: `(tables, documents, answers)`."""
+    out, slots = np.zeros((len(within), *answers.shape)), np.arange(mass.shape[2])
+    for document, rank in np.ndindex(answers.shape):
+        for table in range(len(within) if answers[document, rank] >= 0 else 0):
+            answer = answers[document, rank]
+            out[table, document, rank] = _expected(within[table], xyz_km[document], mass[document], slots, answer)
+    return out
 
 
 @kernel

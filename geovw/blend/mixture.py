@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.evidence.sites import N_SCALES
+from geovw.blend.scales import N_SCALES
 from geovw.runtime.compiled import kernel, subroutine
 
 # The cells' few columns alone would overfit the larger layer.

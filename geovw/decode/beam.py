@@ -190,3 +190,19 @@ def log_probabilities(
             if n:
                 out[document, slot] += np.log(tree.n_documents[node] / tree.n_documents[path[n]])
     return out
+
+
+@kernel
+def path_weights(tree: Tree, weights: Weights, features: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """For each feature: the sum, down the path to its node, of its weight for that child less its children's mean."""
+    out, rows, entries = np.zeros(len(features), np.float32), np.empty(1, np.uint32), np.empty(1, np.uint32)
+    for term, node in enumerate(nodes):
+        while node > 0:
+            parent = np.int64(tree.parent[node])
+            first, width = tree.first_child[parent], tree.first_child[parent + 1] - tree.first_child[parent]
+            if width > 1 and _find_rows(weights, parent, features[term : term + 1], rows, entries):
+                row = weights.weight[weights.offset[parent] + rows[0] * width :]
+                for child in range(width):
+                    out[term] += weights.scale[parent] * (np.float32(row[node - first]) - row[child]) / width
+            node = parent
+    return out

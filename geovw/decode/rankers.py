@@ -1,11 +1,11 @@
-"""The two ways to rank cells, behind one interface."""
+"""The ways to rank cells, behind one interface."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from geovw.decode.beam import competitors, log_probabilities, search
+from geovw.decode.beam import competitors, log_probabilities, path_weights, search
 from geovw.decode.language import rank_cells, score_cells
 from geovw.features.vectors import Vectors, Weighting, weigh
 from geovw.features.vocabulary import Bags
@@ -30,6 +30,9 @@ class Hierarchy:
     def scores(self, vectors: Vectors, nodes: np.ndarray, floors: np.ndarray | None = None) -> np.ndarray:
         floors = np.full(len(nodes), -np.inf, np.float32) if floors is None else floors
         return log_probabilities(self.tree, self.weights, vectors, nodes, floors)
+
+    def log_lift(self, features: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        return path_weights(self.tree, self.weights, features.astype(np.int32), nodes)
 
     def ranked_levels(self, bags: Bags) -> list[np.ndarray]:
         """For one document: the cells that compete at each level, best first. A leaf in the beam competes again."""
@@ -61,6 +64,42 @@ class Language:
             score_cells(self.models, bags, document, row)
         return np.take_along_axis(scores, nodes, axis=1)
 
+    def log_lift(self, features: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        from scipy.sparse import csr_array
+
+        models = self.models
+        shape = len(models.feature_start) - 1, len(self.tree.parent)
+        gains = csr_array((models.log_gain, models.cell.view(np.int32), models.feature_start), shape)
+        return gains[features, nodes] + models.log_unseen[nodes] if len(features) else np.zeros(0)
+
+
+class Prior:
+    """Ranks cells by their sizes alone, for a model that has learned from no text."""
+
+    def __init__(self, folder: Path, tree: Tree) -> None:
+        self._log_share = np.log(tree.n_documents / tree.n_documents[0]).astype(np.float32)
+        self._largest_first = tree.leaves[np.argsort(-tree.n_documents[tree.leaves], kind="stable")]
+
+    def read(self, bags: Bags) -> Bags:
+        return bags
+
+    def rank(self, bags: Bags, allowed: np.ndarray, n_out: int) -> tuple[np.ndarray, np.ndarray]:
+        nodes, largest = np.full((len(bags.unknown_share), n_out), -1, np.int32), self._largest_first
+        largest = largest[allowed[largest]][:n_out]
+        nodes[:, : len(largest)] = largest
+        return nodes, self._log_share[nodes]
+
+    def scores(self, bags: Bags, nodes: np.ndarray, floors: np.ndarray | None = None) -> np.ndarray:
+        return self._log_share[nodes]
+
+    def log_lift(self, features: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        return np.zeros(len(features))
+
+    def ranked_levels(self, bags: Bags) -> list[np.ndarray]:
+        return [self._largest_first]
+
 
 def open_ranker(folder: Path, settings: dict[str, Any], tree: Tree) -> Any:
-    return Hierarchy(folder, tree, settings["beam"]) if settings["method"] == "lr" else Language(folder, tree)
+    if settings["method"] == "lr":
+        return Hierarchy(folder, tree, settings["beam"])
+    return {"nb": Language, "kl": Language, "prior": Prior}[settings["method"]](folder, tree)

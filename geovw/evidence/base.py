@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from geovw.blend.scales import AROUND
+from geovw.evidence.area import Area
 from geovw.evidence.region import Region
 from geovw.evidence.sites import OwnSites, Sites
 from geovw.features.alphabet import Alphabet
@@ -61,6 +63,8 @@ class Query(NamedTuple):
     tokens: Tokens
     bags: Bags
     region: Region
+    area: Area | None
+    """Where the documents lie, if they are one collection."""
 
 
 class Proposal(NamedTuple):
@@ -73,6 +77,12 @@ class Proposal(NamedTuple):
     strength: np.ndarray
     notes: Any = None
     """Whatever the proposer wants back when it adds its columns."""
+    offset_km: np.ndarray | None = None
+    """`(documents, slots, 3)`, for candidates that lie some way from their sites."""
+    standalone_mass: np.ndarray | None = None
+    """`(documents, scales, slots)` chances that hold for any kind of text, on which a model can fall back."""
+    best_slot: np.ndarray | int = 0
+    """For each document, where the slots are not best first."""
 
 
 class Pool(NamedTuple):
@@ -106,9 +116,18 @@ class Evidence(ABC):
     def add_columns(self, query: Query, proposal: Proposal, pool: Pool, own: slice, out: np.ndarray) -> None:
         """Fill `out`, which is `(columns, documents, slots)` and zero. The proposal is slots `own` of the pool."""
 
-    def place_names(self, query: Query, proposal: Proposal, document: int, relevant: np.ndarray) -> list[str]:
-        """For explanations: the names behind a document's slots, given how near each lies to the answer, 0 to 1."""
+    def log_lift(self, features: np.ndarray, sites: np.ndarray) -> np.ndarray | None:
+        """For explanations: how much each feature raises the log odds of the surroundings of its site."""
+        return None
+
+    def place_names(self, query: Query, proposal: Proposal, answer_site: np.ndarray) -> Iterable[tuple[int, str]]:
+        """For explanations: pairs of a document and a name in it that speaks for its answer."""
         return []
+
+    def closeness(self, sites: np.ndarray, answer_site: np.ndarray) -> np.ndarray:
+        """Of `(documents, slots)` sites to each document's answer: 1 on it, and 0 far off or for an empty slot."""
+        squared_km = np.square(self.sites.xyz_km[sites] - self.sites.xyz_km[answer_site, None]).sum(axis=2)
+        return (sites >= 0) / (1 + squared_km / self.sites.scales_km[AROUND] ** 2) ** 2
 
 
 def kinds_in(evidence: Iterable[str]) -> dict[str, type[Evidence]]:

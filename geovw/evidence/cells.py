@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geovw.blend.scales import NEAR, ON, WIDE
 from geovw.decode.rankers import open_ranker
 from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, support
-from geovw.evidence.sites import NEAR, ON, WIDE, OwnSites
+from geovw.evidence.sites import OwnSites
 from geovw.runtime.compiled import kernel, numbered
 from geovw.runtime.store import load, save
 
@@ -66,6 +67,9 @@ class Cells(Evidence):
             chance = np.exp(proposal.strength)
             nearby = support(pool.xyz_km, sites.xyz_km, proposal.site, chance, sites.scales_km[NEAR:WIDE])
             out[COLUMN.cells_near], out[COLUMN.cells_around] = np.log(nearby + self.constants.least_support)
+
+    def log_lift(self, features: np.ndarray, sites: np.ndarray) -> np.ndarray:
+        return self.ranker.log_lift(features, self.sites.node[sites])
 
 
 @kernel

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from geovw.blend.scales import AROUND, AT, WIDE
 from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, support
-from geovw.evidence.sites import AROUND, AT, WIDE, OwnSites
+from geovw.evidence.sites import OwnSites
 from geovw.features.extract import USER, Recipe, extract, kinds_of
 from geovw.features.keys import Keys, find_all, index_keys
 from geovw.features.tokens import Tokens, tokenise

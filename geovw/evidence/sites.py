@@ -5,14 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geovw.blend.scales import scales_for
 from geovw.grids.tree import Tree
 
 UNITS_PER_DEGREE = 100_000
-# The scales at which evidence is weighed. In a corpus that spans the world they are 1.5, 8, 47, 270 and 1,500 km.
-N_SCALES = 5
-ON, AT, NEAR, AROUND, WIDE = range(N_SCALES)
-MIDDLE_SCALES = slice(AT, WIDE)
-_FINEST_KM, _WIDEST_KM, _LEAST_WIDEST_KM, _LEAST_RATIO = 1.5, 1500, 2, 200
 
 Within = str | Sequence[str] | Sequence[float]
 """Country codes such as `"DE,AT"` or `["DE", "AT"]`, or a box of south, west, north, east."""
@@ -49,6 +45,4 @@ class SiteRange(NamedTuple):
 
 
 def scales_km(tree: Tree) -> np.ndarray:
-    """From a town's size to the corpus's spread, and finer for a corpus that is less than a continent wide."""
-    widest = float(np.clip(tree.spread_km[0], _LEAST_WIDEST_KM, _WIDEST_KM))
-    return np.geomspace(min(_FINEST_KM, widest / _LEAST_RATIO), widest, N_SCALES)
+    return scales_for(float(tree.spread_km[0]))

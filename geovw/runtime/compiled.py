@@ -8,6 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 from geovw.runtime.files import cache_folder, file_lock
 from geovw.runtime.sources import kernel_digest
@@ -36,6 +37,12 @@ class _LockedCache(caching.FunctionCache):
 
     class _impl_class(caching.CompileResultCacheImpl):
         _locator_classes = [_ByContent]  # noqa: RUF012
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first load everything that compiling needs, which takes half a second. A compilation still does.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         Path(self.cache_path).mkdir(parents=True, exist_ok=True)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geovw.blend.scales import MIDDLE_SCALES, ON
 from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, support
 from geovw.evidence.neighbours.index import Index, build_index, most_similar
-from geovw.evidence.neighbours.words import WordConstants, point_density, word_lift
-from geovw.evidence.sites import MIDDLE_SCALES, ON, OwnSites, scales_km
+from geovw.evidence.neighbours.words import WordConstants, lift_around, point_density, word_lift
+from geovw.evidence.sites import OwnSites, scales_km
 from geovw.features.vectors import Weighting, weigh
 from geovw.geo.sphere import EARTH_RADIUS_KM, to_vectors
 from geovw.runtime.compiled import kernel, numbered
@@ -85,6 +86,10 @@ class Neighbours(Evidence):
         cautious, trusting = word_lift(self.index, vectors, sites.xyz_km[self.own_sites], pool, sites.node, self._words)
         out[COLUMN.words_at], out[COLUMN.words_near], out[COLUMN.words_around] = cautious
         out[COLUMN.rare_words_at], out[COLUMN.rare_words_near], out[COLUMN.rare_words_around] = trusting
+
+    def log_lift(self, features: np.ndarray, sites: np.ndarray) -> np.ndarray:
+        points_km, xyz_km = self.sites.xyz_km[self.own_sites], self.sites.xyz_km[sites]
+        return lift_around(self.index, features, points_km, xyz_km, self.sites.node[sites], self._words)
 
 
 @kernel

@@ -78,9 +78,8 @@ def word_lift(
         for entry in entries:
             first, last = index.start[vectors.feature[entry]], index.start[vectors.feature[entry] + 1]
             n, nearby[:] = min(last - first, constants.n_sampled), 0
-            # Points are in the order of their leaves, so an even sample of them is spread fairly over the map.
             for draw in range(n):
-                point = points_km[index.point[first + (2 * draw + 1) * (last - first) // (2 * n)]]
+                point = points_km[_sampled(index, first, last, draw, n)]
                 _add_point(point, xyz_km, (inverse[0], inverse[1], inverse[2]), nearby)
             pseudo, value, count = np.float32(1 + n * constants.chance_share), vectors.value[entry], np.float32(n)
             per_point = _ONE / (count + pseudo)
@@ -95,6 +94,35 @@ def word_lift(
             _subtract_best(cautious[reach, document], pool.site[document], softening, constants.least_lift)
             _subtract_best(trusting[reach, document], pool.site[document], 1.0, constants.least_lift)
     return cautious, trusting
+
+
+@kernel
+def lift_around(
+    index: Index,
+    features: np.ndarray,
+    points_km: np.ndarray,
+    xyz_km: np.ndarray,
+    node: np.ndarray,
+    words: WordConstants,
+) -> np.ndarray:
+    """The cautious lift, at the widest reach, of each feature for its own one of `(n, 3)` positions."""
+    out, inverse = np.empty(len(features), np.float32), _ONE / words.reach_km[-1] ** 2
+    for term, feature in enumerate(features):
+        first, last = index.start[feature], index.start[feature + 1]
+        n, found = min(last - first, words.n_sampled), _ONE
+        for draw in range(n):
+            point, squared = _sampled(index, first, last, draw, n), np.float32(0)
+            for axis in range(xyz_km.shape[1]):
+                squared += (points_km[point, axis] - xyz_km[term, axis]) ** 2
+            found += closeness(squared, inverse)
+        out[term] = np.log(found / (1 + n * index.density[-1, node[term]]))
+    return out
+
+
+@subroutine
+def _sampled(index: Index, first: int, last: int, draw: int, n: int) -> int:
+    """Points are in the order of their leaves, so `n` even draws from some postings are spread fairly over the map."""
+    return index.point[first + (2 * draw + 1) * (last - first) // (2 * n)]
 
 
 @subroutine

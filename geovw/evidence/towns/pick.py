@@ -1,12 +1,14 @@
 """Of all the towns with the names in a text, picking those that are likeliest by name, size and the cells' opinion."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from geovw.blend.scales import AROUND, MIDDLE_SCALES, ON
 from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, spell_span, support
-from geovw.evidence.sites import AROUND, MIDDLE_SCALES, ON, OwnSites, Sites
+from geovw.evidence.sites import OwnSites, Sites
 from geovw.evidence.towns.mentions import NAME, NAME_COLUMNS, Mentions, WordStatistics, dot, find_mentions
 from geovw.evidence.towns.names import Gazetteer, load_gazetteer
 from geovw.runtime.compiled import best, kernel, numbered, squared_km
@@ -78,10 +80,12 @@ class Towns(Evidence):
         nearby = np.log(nearby + self.constants.least_support)
         out[COLUMN.places_at], out[COLUMN.places_near], out[COLUMN.places_around] = nearby
 
-    def place_names(self, query: Query, proposal: Proposal, document: int, relevant: np.ndarray) -> list[str]:
-        _, votes, spans = proposal.notes
-        named = (votes[document] * relevant > self.constants.least_explaining_vote) | (relevant == 1)
-        return [spell_span(query.tokens, *span).title() for span in spans[document, named]]
+    def place_names(self, query: Query, proposal: Proposal, answer_site: np.ndarray) -> Iterator[tuple[int, str]]:
+        (_, votes, spans), closeness = proposal.notes, self.closeness(proposal.site, answer_site)
+        for document, slot in np.argwhere(
+            (votes * closeness > self.constants.least_explaining_vote) | (closeness == 1)
+        ):
+            yield document, spell_span(query.tokens, *spans[document, slot]).title()
 
 
 @kernel

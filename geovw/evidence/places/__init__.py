@@ -1,0 +1,1 @@
+"""Evidence from the places that a text names."""
