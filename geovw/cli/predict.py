@@ -45,7 +45,7 @@ def predict(
         raise GeovwError("--fill gives a whole table back, so it cannot go with --text, --keep or --top.")
     model, kept = load(folder), options.names(keep)
     if graph:
-        from geovw.evaluation.labelled import with_graph_from
+        from geovw.evaluation.graph import with_graph_from
 
         model = with_graph_from(model, graph, options.corpus_settings(None))
     if output and output.suffix.lower() == ".html" and "text" not in kept:
