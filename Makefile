@@ -8,7 +8,7 @@ TOO_OLD := geovw needs Python 3.11 or newer. Name one, as in: make run PYTHON=py
 .PHONY: run test test-slurm lint pins
 
 run: .venv/installed
-	$(VENV_PYTHON) -m snakemake --cores all
+	$(VENV_PYTHON) -m geovw run
 
 test: .venv/installed-dev
 	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadfile

@@ -1,5 +1,5 @@
-# corpus -> tokens -> features -+-> shards -> VW weights -> model, fitted on dev and scored -> report
-#        -> grid ---------------+
+# download -> read -> corpus -+-> tokens -> features -+-> fit, or counts -> result -> report
+#                             +-> grid ---------------+
 
 from snakemake.utils import min_version
 
@@ -23,3 +23,7 @@ rule all:
     default_target: True
     input:
         rules.report.output,
+
+
+onsuccess:
+    print_results()

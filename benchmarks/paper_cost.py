@@ -13,12 +13,13 @@ from tempfile import TemporaryDirectory
 
 from studies import make, source
 
-from geovw.pipeline.job import Job
+from geovw.grids.tree import Tree
 from geovw.pipeline.plan import Plan
 from geovw.pipeline.study import Study
+from geovw.pipeline.task import Task
 from geovw.runtime.files import read_json
 from geovw.runtime.store import load
-from geovw.training.fit import Fitted
+from geovw.training.parameters import Fitted
 
 SAMPLE_ONE_IN = 60
 
@@ -27,11 +28,14 @@ def fit(corpus: str, preset: str, batches: int) -> None:
     """Fit the root and one batch of the other parents, and scale the batch's time by the number of parents."""
     config = {"corpora": {"corpus": corpus}, "experiments": {preset: None}, "batches": batches}
     study = Study(config)
-    result = Job(Path(Plan(study).result(*study.configurations.values())))
+    result = Task(Path(Plan(study).result(*study.configurations.values())))
     root, *_, batch = result.folders("fits")
     make(config, [str(root), str(batch), str(result.folder("grid"))], Path.cwd())
-    root_seconds, seconds = (read_json(job / ".cost.json")[str(job)]["seconds"] for job in (root, batch))
-    n_parents, n_fitted = (result.grid[0].n_children[1:] > 1).sum(), len(load(batch, "fitted", Fitted).parent)
+    root_seconds, seconds = (read_json(job / ".record.json")["costs"][str(job)]["seconds"] for job in (root, batch))
+    n_parents, n_fitted = (
+        (load(result.folder("grid"), "tree", Tree).n_children[1:] > 1).sum(),
+        len(load(batch, "fitted", Fitted).parent),
+    )
     print(
         f"{preset}: root {root_seconds:.0f} s; {n_fitted:,} of {n_parents:,} other parents {seconds:.0f} s; "
         f"in all {root_seconds + seconds * n_parents / n_fitted:,.0f} s",

@@ -1,6 +1,5 @@
 """Every setting of a model, and the presets. The Snakefile imports this, so it must stay light."""
 
-from math import ceil, log
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -10,7 +9,8 @@ from geovw.errors import GeovwError, did_you_mean
 
 Auto = Literal["auto"]
 Positive = Annotated[int, Field(ge=1)]
-Bits = Annotated[int, Field(ge=4, le=31)]
+MAX_BITS = 31
+Bits = Annotated[int, Field(ge=4, le=MAX_BITS)]
 MAX_DEPTH = 32
 MAX_METADATA_FIELDS = 31
 FINEST_DEGREES = 1e-5
@@ -142,14 +142,6 @@ class Settings(BaseModel):
 
     def pick(self, *names: str) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(names))
-
-    def size_and_depth(self, n_documents: int) -> tuple[float, int]:
-        """The first level's size and the depth of a `uniform` or `kd` grid, with `auto` worked out."""
-        finest, coarsest = (0.5, 32.0) if self.grid == "uniform" else (self.leaf_documents, n_documents / self.sf)
-        if self.depth != "auto":
-            return finest * self.sf ** (self.depth - 1) if self.size == "auto" else self.size, self.depth
-        size = max(coarsest, finest) if self.size == "auto" else self.size
-        return size, 1 + max(0, ceil(log(size / finest, self.sf) - 0.5))
 
 
 _FLAT = {"sf": 1, "depth": 1}

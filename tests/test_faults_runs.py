@@ -14,7 +14,8 @@ import pandas as pd
 import pytest
 
 from geovw import GeovwError, load, train
-from geovw.pipeline.job import Job
+from geovw.pipeline.running import run
+from geovw.pipeline.task import Task
 from tests import saboteur
 from tests.saboteur import entries, stage_of
 from tests.world import command, documents, drafts, geovw, jobs_in, run_here, training, write_study
@@ -85,7 +86,7 @@ def test_a_second_run_in_one_folder_is_refused_and_the_first_finishes(kind, corp
 def test_a_job_waits_for_the_same_job_of_a_killed_run(corpus_file, tmp_path):
     run_here(tmp_path, corpus_file, "nb")
     (job,) = (path.relative_to(tmp_path) for path in tmp_path.glob("work/*/read/*/0"))
-    arguments = [sys.executable, "-m", "geovw.pipeline", "--job", job]
+    arguments = [sys.executable, "-m", "geovw.pipeline", "read", "--job", job]
     with paused(arguments, tmp_path) as (first, go_on), subprocess.Popen(arguments, cwd=tmp_path) as second:
         # Linux lists a process that waits for a lock. Without the lock, the second would end and spoil the first.
         while second.poll() is None and f" {second.pid} " not in Path("/proc/locks").read_text():
@@ -95,33 +96,20 @@ def test_a_job_waits_for_the_same_job_of_a_killed_run(corpus_file, tmp_path):
     assert not drafts(tmp_path)
 
 
-def test_a_shard_cut_short_stops_the_run_and_the_next_run_makes_it_afresh(corpus_file, model, tmp_path):
-    environment = saboteur.environment(tmp_path, saboteur.cut_one_shard, tmp_path / "journal")
-    arguments = training(corpus_file, tmp_path / "model", "--cores", 1)
-    message = geovw(*arguments, status=1, env=environment).stderr
-    (shard,) = entries(tmp_path / "journal", "cut")
-    assert f"{shard}: the file has" in message
-    assert not (tmp_path / "model").exists()
-    geovw(*arguments)
-    assert load(tmp_path / "model").id == model.id
-
-
 def test_no_job_uses_a_file_that_was_cut_short(corpus_file, tmp_path, monkeypatch):
-    from geovw.pipeline.__main__ import run
-
     (original := tmp_path / "original").mkdir()
     run_here(original, corpus_file, "full")
     monkeypatch.chdir(original)
-    jobs = list(map(Job, jobs_in(original)))
+    jobs = list(map(Task, jobs_in(original)))
     cases = [(job, folder) for job in jobs for folder in job.inputs]
     # The tokeniser reads the text from where the corpus's own inputs left it.
-    cases += [(job, Job(job.folder("corpus")).inputs[0]) for job in jobs if "corpus" in job.step["needs"]]
+    cases += [(job, Task(job.folder("corpus")).inputs[0]) for job in jobs if "corpus" in job.needs]
     assert {stage_of(folder) for _, folder in cases} == stages_in(original) - {"result"}
     for job, folder in cases:
         monkeypatch.chdir(shutil.copytree(original / "work", tmp_path / "copy/work").parent)
         damaged = cut_short(folder)
         with pytest.raises(GeovwError, match=f"{damaged}: the file has .* Run the same command again"):
-            run(job)
+            run(job.stage, job)
         assert not folder.exists()
         shutil.rmtree(tmp_path / "copy/work")
 

@@ -59,17 +59,17 @@ def write_study(folder, corpora, experiments, **more):
 
 def run_here(folder, corpus, preset, **settings):
     """Run a configuration's jobs in this process, which spares a test their start-up. Returns the result's folder."""
-    from geovw.pipeline.__main__ import run
-    from geovw.pipeline.job import Job
     from geovw.pipeline.plan import Plan
+    from geovw.pipeline.running import run
     from geovw.pipeline.study import Study
+    from geovw.pipeline.task import Task
 
     def make(output):
-        job = Job(output, threads=2)
+        task = Task(output, threads=2)
         if not output.exists():
-            for needed in job.inputs:
+            for needed in task.inputs:
                 make(needed)
-            run(job)
+            run(task.stage, task)
 
     corpus = corpus if isinstance(corpus, dict) else {"source": os.fspath(corpus)}
     study = Study({"corpora": {"corpus": corpus}, "experiments": {"model": {"preset": preset, **settings}}})

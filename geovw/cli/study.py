@@ -1,6 +1,8 @@
 """`geovw inspect` and `geovw run`."""
 
 import os
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -20,13 +22,19 @@ def inspect(
     Console().print(inspected(files, corpus_settings(assignments)))
 
 
-def run(context: typer.Context) -> None:
+def run() -> None:
     """Run the study in config.yaml, or the built-in one if there is none. Arguments pass to Snakemake.
 
     `--profile slurm` or `--profile generic` runs it on a cluster, with your copy in profiles/ if there is one.
+    `-p` or `--verbose` shows Snakemake's own log in place of the progress.
     """
-    from geovw.pipeline.arguments import completed
-    from geovw.pipeline.launch import snakemake
+    from geovw.pipeline.arguments import asks_for_snakemakes_log, completed
+    from geovw.pipeline.launch import run_with_progress, snakemake
 
-    command, environment = snakemake(completed(context.args))
-    os.execve(command[0], command, environment)
+    # Typer would drop a `--`.
+    arguments = completed(sys.argv[sys.argv.index("run") + 1 :])
+    if asks_for_snakemakes_log(arguments):
+        command, environment = snakemake(arguments)
+        os.execve(command[0], command, environment)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that Snakemake is stopped too.
+    run_with_progress(arguments, Path(), quiet=False, show_result=True)

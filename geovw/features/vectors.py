@@ -87,7 +87,9 @@ def _weigh(bags: Bags, weighting: Weighting) -> tuple:
         field = n_words = 0
         for entry in range(first, last):
             kind, its_field = bags.label[entry] >> FIELD_BITS, bags.label[entry] & (MAX_FIELDS - 1)
-            field, n_words = its_field, n_words * (its_field == field) + (kind < BIGRAM)
+            if its_field != field:
+                field, n_words = its_field, 0
+            n_words += kind < BIGRAM
             weight = bags.idf[entry] * (1 + lead_weight / (1 + n_words * n_words / lead_words**2))
             weight *= bags.idf[entry] if scheme == _SIMILARITY else 1
             weight *= gram_weight if kind == CHARACTER_GRAM else 1

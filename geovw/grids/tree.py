@@ -1,6 +1,7 @@
 """The one tree of cells that every grid makes. A flat grid is a tree of depth 1."""
 
 from collections.abc import Callable
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ NO_BOX: Box = (np.nan, np.nan, np.nan, np.nan)
 Split = Callable[[np.ndarray, Box, int], list[tuple[np.ndarray, Box]]]
 """From a cell's rows, box and level (the root's is 0) to its children's rows and boxes; none for a leaf."""
 
-_MEDOID_CHOICES, _MEDOID_WITNESSES, _MEDOID_SOFTENING_KM = 32, 128, 20.0
+# The medoid is the candidate with the least summed log distance to a sample, so far points pull on it very little.
+_MEDOID_CANDIDATES, _MEDOID_SAMPLE, _MEDOID_SOFTENING_KM = 32, 128, 20.0
 
 
 class Tree(NamedTuple):
@@ -83,11 +85,11 @@ def _shape(vectors: np.ndarray) -> tuple[np.ndarray, float, int]:
     total = vectors.sum(axis=0)
     length = np.sqrt(total @ total)
     centroid = total / length if length > 1e-9 else vectors[0]
-    witnesses = vectors[:: -(-len(vectors) // _MEDOID_WITNESSES)]
-    step = -(-len(vectors) // _MEDOID_CHOICES)
-    chords_km = EARTH_RADIUS_KM * np.sqrt(np.abs(2 - 2 * np.vstack([centroid, vectors[::step]]) @ witnesses.T))
+    sample = vectors[:: ceil(len(vectors) / _MEDOID_SAMPLE)]
+    step = ceil(len(vectors) / _MEDOID_CANDIDATES)
+    chords_km = EARTH_RADIUS_KM * np.sqrt(np.abs(2 - 2 * np.vstack([centroid, vectors[::step]]) @ sample.T))
     medoid = np.log(chords_km[1:] + _MEDOID_SOFTENING_KM).sum(axis=1).argmin() * step
-    return centroid, np.sort(chords_km[0])[len(witnesses) // 2], medoid
+    return centroid, np.sort(chords_km[0])[len(sample) // 2], medoid
 
 
 def grouped(rows: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from importlib.util import find_spec
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import platformdirs
@@ -16,24 +16,28 @@ _PLUGINS = {"slurm": "snakemake_executor_plugin_slurm", "generic": "snakemake_ex
 
 def completed(typed: Sequence[str]) -> list[str]:
     """The user's arguments with profiles found, and with the built-in study and all cores where they name none."""
-    arguments = [
-        part for word in typed for part in (word.split("=", 1) if re.match("--(profile|directory)=", word) else [word])
-    ]
+    words, options = list(takewhile(lambda word: word != "--", typed)), list[str]()
+    for word in words:
+        options += word.split("=", 1) if re.match("--(profile|directory)=", word) else [word]
     folder = Path()
-    for position, (option, value) in enumerate(pairwise(arguments), 1):
+    for position, (option, value) in enumerate(pairwise(options), 1):
         if option == "--profile":
-            arguments[position] = _profile(value)
+            options[position] = _profile(value)
         elif option in ("--directory", "-d"):
             folder = Path(value)
+    if not (folder / "config.yaml").exists() and not _has(options, "--configfile"):
+        options += ["--configfile", str(bundled("config.yaml"))]
+    if not _has(options, r"--cores|-[a-z]*c(\d+|all)?$|--jobs|-j|--profile|--executor"):
+        options += ["--cores", "all"]
+    return [*options, *typed[len(words) :]]
 
-    def given(pattern: str) -> bool:
-        return any(re.match(pattern, argument) for argument in arguments)
 
-    if not (folder / "config.yaml").exists() and not given("--configfile"):
-        arguments += ["--configfile", str(bundled("config.yaml"))]
-    if not given(r"--cores|-[a-z]*c(\d+|all)?$|--jobs|-j|--profile|--executor"):
-        arguments += ["--cores", "all"]
-    return arguments
+def asks_for_snakemakes_log(arguments: Sequence[str]) -> bool:
+    return _has(arguments, r"--(verbose|printshellcmds|quiet|debug|logger|dry-?run|touch)|-[a-zA-Z]*[npq]")
+
+
+def _has(arguments: Sequence[str], pattern: str) -> bool:
+    return any(re.match(pattern, argument) for argument in arguments)
 
 
 def _profile(name: str) -> str:

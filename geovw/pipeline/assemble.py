@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array
 
 from geovw.evidence.atlas import learn_evidence
 from geovw.evidence.towns.names import is_name, load_gazetteer
@@ -15,12 +16,13 @@ from geovw.geo.cities import GEONAMES, load_cities
 from geovw.grids.boxes import Boxes
 from geovw.pipeline.job import Job
 from geovw.runtime.store import load, save
-from geovw.training.fit import Fitted
+from geovw.training.counts import Counts, language_models, select_features
 from geovw.training.merge import merge
+from geovw.training.parameters import Fitted
 
 
 def city_source(job: Job) -> str | None:
-    return job.step["cities"] or (GEONAMES if job.settings.grid == "city" else None)
+    return job.task.step["cities"] or (GEONAMES if job.settings.grid == "city" else None)
 
 
 def assemble(job: Job, out: Path) -> None:
@@ -30,10 +32,10 @@ def assemble(job: Job, out: Path) -> None:
     save(out, "tree", tree)
     save(out, "boxes", Boxes.of(layout, private=job.has_users))
     if settings.method == "lr":
-        fits = [load(folder, "fitted", Fitted) for folder in job.folders("fits")]
+        fits = [load(folder, "fitted", Fitted) for folder in job.task.folders("fits")]
         save(out, "weights", merge(fits, tree, vocabulary.size, settings))
         del fits
-        save(out, "weighting", load(job.folder("vectors"), "weighting", Weighting))
+        save(out, "weighting", load(job.folder("features"), "weighting", Weighting))
     else:
         _save_language_models(job, out)
 
@@ -41,10 +43,6 @@ def assemble(job: Job, out: Path) -> None:
 
 
 def _save_language_models(job: Job, out: Path) -> None:
-    from scipy.sparse import csr_array, diags_array
-
-    from geovw.training.counts import Counts, language_models, select_features
-
     tree, settings = job.grid[0], job.settings
     counts = load(job.folder("counts"), "counts", Counts).matrix(len(tree.parent))
     if settings.cutoff:

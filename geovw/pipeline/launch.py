@@ -6,19 +6,23 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 import platformdirs
+from tqdm import tqdm
 
 from geovw.errors import PREFIX, GeovwError
-from geovw.runtime.files import cache_folder, is_full, is_writable
+from geovw.runtime.files import cache_folder, file_lock, is_full, is_writable
 
-LOG_FILE = "snakemake.log"
+LOCK_FILE = ".geovw.lock"
 _NO_SPACE = os.strerror(errno.ENOSPC)
 _STEPS_DONE = re.compile(r"(\d+) of (\d+) steps")
-_STARTED = re.compile(r"(?:local)?rule (\w+):")
+_STARTED = re.compile(r"Job \d+: (.*)")
+_FAILED_LOG = re.compile(r"log: (\S+?),? .*check log file")
 
 
 def bundled(name: str) -> Path:
@@ -35,46 +39,60 @@ def snakemake(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     return command, os.environ | dict.fromkeys(("XDG_CACHE_HOME", "MPLCONFIGDIR", "GEOVW_CACHE"), str(cache_folder()))
 
 
-def run_with_progress(arguments: Sequence[str], folder: Path, *, quiet: bool) -> None:
-    """Run the workflow in `folder` behind one progress bar, and raise the first job's error as our own."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+@cache
+def lock_until_exit(folder: Path) -> ExitStack:
+    """Unlike Snakemake's own lock, this dies with its holder. The cache holds it, however often it is asked for."""
+    held = ExitStack()
+    held.enter_context(file_lock(folder / LOCK_FILE, wait=False))
+    return held
 
+
+def run_with_progress(arguments: Sequence[str], folder: Path, *, quiet: bool, show_result: bool = False) -> None:
+    """Run the workflow in `folder` with progress in place of Snakemake's log, and raise a job's error as our own."""
     command, environment = snakemake(arguments)
-    columns = ("{task.description:<12}", BarColumn(), MofNCompleteColumn(), "steps", TimeElapsedColumn())
-    console = Console(stderr=True, quiet=quiet)
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with (
-        subprocess.Popen(command, cwd=folder, env=environment, text=True, errors="replace", **pipes) as process,  # type: ignore[call-overload]
-        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress,
-    ):
-        task, lines = progress.add_task("planning", total=None), []
+    stdout = None if show_result else subprocess.DEVNULL
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=stdout, stderr=subprocess.PIPE, text=True, errors="replace"
+    ) as process:
         try:
-            for line in process.stdout:
-                lines.append(line)
-                if started := _STARTED.match(line):
-                    progress.update(task, description=started[1])
-                elif done := _STEPS_DONE.match(line):
-                    progress.update(task, completed=int(done[1]), total=int(done[2]))
-                    if not console.is_terminal:
-                        console.print(f"{done[1]} of {done[2]} steps done", highlight=False)
+            lines = _follow(process.stderr or [], quiet=quiet)
         except BaseException:
             process.send_signal(signal.SIGINT)
             raise
     if process.returncode:
-        message = _explanation(lines, folder)
-        with suppress(OSError):  # A full disk may be the very cause.
-            (folder / LOG_FILE).write_text("".join(lines), "utf-8")
-        raise GeovwError(message)
+        raise GeovwError(_explanation(lines, folder))
+    if show_result and not any(map(_STARTED.match, lines)):
+        print("".join(lines[-1:]), end="", file=sys.stderr)  # Snakemake's reason for running nothing.
+
+
+def _follow(log: Iterable[str], *, quiet: bool) -> list[str]:
+    """Show a bar on a terminal, and elsewhere a line for each step. Returns the log."""
+    lines, announced = [], set()
+    with tqdm(desc="planning", unit="job", leave=False, disable=True if quiet else None) as bar:
+        for line in log:
+            lines.append(line)
+            if (started := _STARTED.match(line)) and started[1] not in announced:
+                announced.add(started[1])
+                bar.set_description(started[1])
+                if bar.disable and not quiet:
+                    print(started[1], file=sys.stderr)
+            elif done := _STEPS_DONE.match(line):
+                bar.total = int(done[2])
+                bar.update()
+                if done[1] == done[2]:
+                    bar.close()  # The result is printed next.
+    return lines
 
 
 def _explanation(lines: list[str], folder: Path) -> str:
-    message = _first_message(lines)
+    message, failed = _first_message(lines), _FAILED_LOG.search("".join(lines))
     # VW aborts when the disk fills, and leaves its files there.
     if message is None and (is_full(folder) or any(_NO_SPACE in line for line in lines)):
         message = f"{folder}: {_NO_SPACE}."
+    if message is None and failed:
+        return f"A job failed or was killed. Its log is {folder / failed[1]}; finished steps are kept."
     if message is None:
-        return f"A job of the workflow failed or was killed. Its log is {folder / LOG_FILE}; finished steps are kept."
+        return f"Snakemake stopped:\n{''.join(lines).rstrip()}"
     # Jobs name their files from the folder that they run in.
     message = f"{folder}/{message}" if message.startswith(("work/", "results/")) else message
     return f"{message} Free some, or use --workdir; finished steps are kept." if _NO_SPACE in message else message
@@ -84,6 +102,6 @@ def _first_message(lines: list[str]) -> str | None:
     """A job's own message, which goes on for as long as its lines are indented."""
     for number, line in enumerate(lines):
         if line.startswith(PREFIX):
-            end = next((at for at in range(number + 1, len(lines)) if not lines[at].startswith("  ")), len(lines))
-            return "".join(lines[number:end]).removeprefix(PREFIX).strip()
+            rest = takewhile(lambda later: later.startswith("  "), lines[number + 1 :])
+            return "".join([line.removeprefix(PREFIX), *rest]).strip()
     return None

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import psutil
@@ -65,9 +66,13 @@ class Configuration(NamedTuple):
     settings: Settings
 
     @property
-    def folder(self) -> str:
+    def name(self) -> str:
         grid, size, sf, depth = (_slug(getattr(self.settings, name)) for name in IN_PATH)
-        return f"results/{self.corpus}/{self.experiment}/{grid}-{size}/sf{sf}-d{depth}"
+        return f"{self.corpus}/{self.experiment}/{grid}-{size}/sf{sf}-d{depth}"
+
+    @property
+    def folder(self) -> str:
+        return f"results/{self.name}"
 
 
 class Study:
@@ -103,6 +108,14 @@ class Study:
         named = {key: _unslug(key, value) for key, value in (suffix.split("-", 1) for suffix in suffixes)}
         named |= {"grid": grid, "size": size, "sf": sf, "depth": depth}
         return self._configuration(corpus, experiment, preset, fixed | named, folder)
+
+    def answer_files(self) -> list[Path]:
+        """Other systems' predictions, which the report compares."""
+        named = [(corpus, *answers) for corpus, entry in self.corpora.items() for answers in entry.predictions.items()]
+        for corpus, system, name in named:
+            if not Path(name).expanduser().is_file():
+                raise GeovwError(f"corpus {corpus}, predictions of {system!r}: there is no file {name}.")
+        return [Path(name).expanduser() for _, _, name in named]
 
     def _parts(self, name: str) -> tuple[str, list[str], dict[str, Any], dict[str, list[Any]]]:
         """An experiment's preset, corpora, fixed settings and swept settings."""

@@ -12,11 +12,10 @@ from geovw.corpus.dataframe import write_frame
 from geovw.corpus.download import is_remote
 from geovw.errors import GeovwError, did_you_mean
 from geovw.evaluation.metrics import in_words
-from geovw.pipeline.launch import run_with_progress
+from geovw.pipeline.launch import LOCK_FILE, run_with_progress
 from geovw.pipeline.plan import BUILT_IN, expand
-from geovw.pipeline.rules import LOCK_FILE, locked
 from geovw.pipeline.study import CorpusEntry, Study
-from geovw.runtime.files import DRAFT_PREFIX, atomic_write, discard, read_json, remove_drafts, write_json
+from geovw.runtime.files import DRAFT_PREFIX, atomic_write, discard, file_lock, read_json, remove_drafts, write_json
 from geovw.runtime.store import check_replaceable, open_model, publish
 from geovw.runtime.threads import available_cores
 from geovw.settings import Settings, from_preset, validated
@@ -89,7 +88,7 @@ def train_model(
     _check_workdir(folder, output)
     folder.mkdir(parents=True, exist_ok=True)
     # Snakemake works in a subfolder under its own lock. This one also covers what happens before and after.
-    with locked(folder):
+    with file_lock(folder / LOCK_FILE, wait=False):
         remove_drafts(folder)
         write_json(folder / _CONFIG_FILE, config)
         if is_frame:

@@ -1,11 +1,27 @@
-"""How large a VW table is, and what it costs. The Snakefile imports this, so it must stay light."""
+"""How large a VW table is, and what a fit costs. The Snakefile imports this, so it must stay light."""
 
-from typing import Any
+from typing import NamedTuple
 
 from geovw.settings import Settings
 
-_ONLINE_BYTES_PER_WEIGHT = 8
-_PROCESS_MB = 300
+_LEAST_BITS = 4
+_ONLINE_BYTES_PER_WEIGHT, _BFGS_BYTES_PER_WEIGHT, _BYTES_PER_REMEMBERED_STEP = 8, 16, 8
+# A fitted weight is held twice, and so is L-BFGS's prediction for every row and class.
+_BYTES_PER_COPIED_NUMBER = 8
+_SECONDS_PER_UPDATE = 1e-7
+
+
+class Problem(NamedTuple):
+    """The size of one parent's training data."""
+
+    n_rows: int
+    n_classes: int
+    n_features: int
+    n_entries: int
+
+    def bits(self, fixed: int | None) -> int:
+        """Of a table that holds the features and the bias."""
+        return fixed or max(_LEAST_BITS, ((self.n_features + 1) * class_stride(self.n_classes) - 1).bit_length())
 
 
 def class_stride(n_classes: int) -> int:
@@ -18,14 +34,20 @@ def fixed_bits(settings: Settings, *, root: bool) -> int | None:
 
 
 def table_mb(bits: int, settings: Settings) -> int:
-    bytes_per_weight = 16 + 8 * settings.mem if settings.optimizer == "bfgs" else _ONLINE_BYTES_PER_WEIGHT
-    return (bytes_per_weight << bits) // 10**6
+    bfgs_bytes = _BFGS_BYTES_PER_WEIGHT + _BYTES_PER_REMEMBERED_STEP * settings.mem
+    return 2**bits * (bfgs_bytes if settings.optimizer == "bfgs" else _ONLINE_BYTES_PER_WEIGHT) // 10**6
 
 
-def fit_mb(shards: list[dict[str, Any]], settings: Settings) -> int:
-    """The peak of a job that fits these shards: the largest table with its copy, and all the weights twice."""
-    table = max((table_mb(shard["bits"], settings) + (12 << shard["bits"]) // 10**6 for shard in shards), default=0)
-    n_weights = sum(shard["n_features"] * (shard["n_classes"] + 1) for shard in shards)
-    # L-BFGS also remembers its prediction for every row and class.
-    n_predictions = max((shard["n_rows"] * (shard["n_classes"] + 4) for shard in shards), default=0)
-    return _PROCESS_MB + table + (8 * n_weights + 8 * n_predictions * (settings.optimizer == "bfgs")) // 10**6
+def fit_mb(problems: list[Problem], settings: Settings) -> int:
+    """The peak of a job that fits these in turn: the largest table, and all the weights."""
+    table = max((table_mb(problem.bits(settings.bits), settings) for problem in problems), default=0)
+    n_numbers = sum(problem.n_features * problem.n_classes for problem in problems)
+    if settings.optimizer == "bfgs":
+        n_numbers += max((problem.n_rows * problem.n_classes for problem in problems), default=0)
+    return table + _BYTES_PER_COPIED_NUMBER * n_numbers // 10**6
+
+
+def fit_seconds(problems: list[Problem], settings: Settings) -> float:
+    """Several times what it should take. A pass visits each entry for each class, and sweeps the table."""
+    n_updates = sum(problem.n_entries * problem.n_classes + 2 ** problem.bits(settings.bits) for problem in problems)
+    return settings.passes * n_updates * _SECONDS_PER_UPDATE

@@ -4,8 +4,7 @@ import numpy as np
 
 from geovw.grids.tree import Tree
 from geovw.settings import Settings
-from geovw.training.fit import Fitted
-from geovw.training.parameters import END_OF_ROWS, Weights
+from geovw.training.parameters import END_OF_ROWS, Fitted, Weights
 
 
 def merge(batches: list[Fitted], tree: Tree, n_features: int, settings: Settings) -> Weights:
@@ -32,7 +31,7 @@ def merge(batches: list[Fitted], tree: Tree, n_features: int, settings: Settings
         for parent, its_features, its_bias, values in zip(batch.parent, *pieces, strict=False):
             bias[tree.first_child[parent] : tree.first_child[parent + 1]] = its_bias
             if settings.compact and values.any():
-                scale[parent] = max(values.max(), -values.min()) / 127
+                scale[parent] = max(values.max(), -values.min()) / np.iinfo(np.int8).max
                 values = np.rint(values / scale[parent]).astype(np.int8)
             order, (low, high) = np.argsort(its_features), first_row[parent : parent + 2]
             weight[offset[parent] : offset[parent + 1]] = values.reshape(-1, len(its_bias))[order].ravel()

@@ -7,6 +7,16 @@ import numpy as np
 END_OF_ROWS = 2**31 - 1
 
 
+class Fitted(NamedTuple):
+    """Parent p has `n_features[p]` features, each with a row of one weight a child; all lie end to end."""
+
+    parent: np.ndarray
+    n_features: np.ndarray
+    feature: np.ndarray
+    bias: np.ndarray
+    weight: np.ndarray
+
+
 class Weights(NamedTuple):
     """Every parent's VW weights, as a `(rows, children)` matrix with a row for each feature that occurs under it."""
 

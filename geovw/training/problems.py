@@ -10,10 +10,10 @@ from geovw.grids.tree import Layout, Tree
 _OVERHEAD_DOCUMENTS = 200
 
 
-def batch_parents(tree: Tree, batch: int, n_batches: int) -> list[int]:
-    """The parents below the root that have two or more children and fall to one batch, dearest first."""
+def batch_parents(tree: Tree, batch: int, n_batches: int, *, root: bool) -> list[int]:
+    """The root, or else the other parents that fall to one batch, dearest first. One child needs no model."""
     n_children = tree.n_children
-    parents = 1 + np.flatnonzero(n_children[1:] > 1)
+    parents = np.flatnonzero((n_children > 1) & ((tree.level == 0) == root))
     cost = tree.n_documents[parents].astype(np.int64) * (n_children[parents] + 1) + _OVERHEAD_DOCUMENTS
     loads = [(0, index) for index in range(n_batches)]
     mine = []

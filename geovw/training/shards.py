@@ -4,8 +4,8 @@ Features are written as numbers, never as words, so no text can change a line's 
 each parent, because L-BFGS sweeps its whole table on every pass: a table that just fits is many times quicker.
 """
 
-import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,47 +13,48 @@ from geovw.errors import GeovwError
 from geovw.features.vectors import Vectors
 from geovw.grids.tree import Layout, Tree
 from geovw.runtime.compiled import kernel, subroutine
-from geovw.runtime.files import write_json
 from geovw.settings import Settings
-from geovw.training.memory import class_stride
+from geovw.training.memory import Problem, class_stride
 from geovw.training.problems import examples
 
 _ROWS_AT_ONCE = 10_000
-_MAX_BITS = 31
 _BIAS_ROWS = 10
+_KEY_LABEL_BITS = np.uint64(8)
+_MOST_BYTES_PER_ENTRY = 32
 _BLANK, _BAR, _COLON, _POINT, _ZERO, _NEWLINE = b" |:.0\n"
 
 
-def write_shards(
-    tree: Tree,
-    layout: Layout,
-    vectors: Vectors,
-    keys: np.ndarray,
-    parents: list[int],
-    settings: Settings,
-    out: Path,
-) -> None:
-    """Write `{parent}.vw`, `{parent}.features.npy` (feature numbers, then their VW indices) and `shards.json`."""
-    index = np.zeros(len(keys), np.int32)
-    shards = []
-    for parent in parents:
-        rows, labels = examples(tree, layout, parent)
-        n_classes = int(tree.first_child[parent + 1] - tree.first_child[parent])
-        features, n_entries = _common_features(vectors, rows, settings.min_documents, index)
-        indices, bits = _place(keys[features], n_classes, settings.bits, parent)
-        index[features] = indices
-        checksum, bias = 0, _bias(len(rows))
-        with (out / f"{parent}.vw").open("wb") as file:
+class Shard(NamedTuple):
+    path: Path
+    problem: Problem
+    bits: int
+    rows: np.ndarray
+    labels: np.ndarray
+    features: np.ndarray
+    indices: np.ndarray
+    """Each feature's VW index. Index 0 is the bias."""
+    bias: float
+
+
+class ShardWriter:
+    def __init__(self, tree: Tree, layout: Layout, vectors: Vectors, keys: np.ndarray, settings: Settings) -> None:
+        self.vectors, self._tree, self._layout, self._keys, self._settings = vectors, tree, layout, keys, settings
+        self.index = np.zeros(len(keys), np.int32)
+        """Each feature's VW index in the last shard, or 0 if that leaves it out."""
+        self._features = np.zeros(0, np.int32)
+
+    def write(self, parent: int, path: Path) -> Shard:
+        rows, labels = examples(self._tree, self._layout, parent)
+        self.index[self._features] = 0
+        self._features, n_entries = _common_features(self.vectors, rows, self._settings.min_documents, self.index)
+        problem = Problem(len(rows), int(labels.max()) + 1, len(self._features), n_entries)
+        self.index[self._features] = indices = _place(self._keys[self._features], problem, self._settings.bits, parent)
+        bias = _bias(len(rows))
+        with path.open("wb") as file:
             for first in range(0, len(rows), _ROWS_AT_ONCE):
                 some = slice(first, first + _ROWS_AT_ONCE)
-                lines = _lines(vectors, rows[some], labels[some], index, bias)
-                file.write(lines)
-                checksum = zlib.crc32(lines, checksum)
-        index[features] = 0
-        np.save(out / f"{parent}.features.npy", np.stack([features, indices]))
-        sizes = {"n_rows": len(rows), "n_classes": n_classes, "n_features": len(features), "n_entries": n_entries}
-        shards.append({"parent": parent, "bits": bits, "bias": bias, "crc32": checksum, **sizes})
-    write_json(out / "shards.json", shards)
+                file.write(_lines(self.vectors, rows[some], labels[some], self.index, bias))
+        return Shard(path, problem, problem.bits(self._settings.bits), rows, labels, self._features, indices, bias)
 
 
 def _bias(n_rows: int) -> float:
@@ -65,21 +66,14 @@ def _bias(n_rows: int) -> float:
     return round(min(1.0, (_BIAS_ROWS / n_rows) ** 0.5), 4)
 
 
-def _place(keys: np.ndarray, n_classes: int, bits: int | None, parent: int) -> tuple[np.ndarray, int]:
-    """Each feature's VW index, and the table's bits. Index 0 is the bias."""
-    stride = class_stride(n_classes)
+def _place(keys: np.ndarray, problem: Problem, bits: int | None, parent: int) -> np.ndarray:
+    """Each feature's VW index: its own, or where it folds into a table of `bits`."""
     if bits is None:
-        bits = max(4, ((len(keys) + 1) * stride - 1).bit_length())
-        if bits > _MAX_BITS:
-            raise GeovwError(
-                f"Cell {parent} has {n_classes:,} children and {len(keys):,} features, which is beyond VW's largest "
-                "table. Use larger cells, more levels, or set bits."
-            )
-        return np.arange(1, len(keys) + 1, dtype=np.int32), bits
-    room = (1 << bits) // stride - 1
+        return np.arange(1, len(keys) + 1, dtype=np.int32)
+    room = 2**bits // class_stride(problem.n_classes) - 1
     if room < 1:
-        raise GeovwError(f"A table of {bits} bits cannot hold the {n_classes} children of cell {parent}. Raise bits.")
-    return (1 + (keys >> np.uint64(8)) % np.uint64(room)).astype(np.int32), bits
+        raise GeovwError(f"{bits} bits cannot hold the {problem.n_classes} children of cell {parent}. Raise bits.")
+    return (1 + (keys >> _KEY_LABEL_BITS) % np.uint64(room)).astype(np.int32)
 
 
 @kernel
@@ -131,7 +125,7 @@ def _lines(vectors: Vectors, rows: np.ndarray, labels: np.ndarray, index: np.nda
     start, feature, value = vectors
     size = 0
     for row in rows:
-        size += 32 * (1 + start[row + 1] - start[row])
+        size += _MOST_BYTES_PER_ENTRY * (1 + start[row + 1] - start[row])
     out, at = np.empty(size, np.uint8), np.int64(0)
     for number, row in enumerate(rows):
         at = _digits(out, at, labels[number] + 1, 1)

@@ -4,7 +4,6 @@ import os
 import re
 from contextlib import suppress
 from itertools import repeat
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,11 @@ from vowpalwabbit import Workspace
 from geovw.errors import GeovwError
 from geovw.settings import Settings
 from geovw.training.memory import class_stride
+from geovw.training.shards import Shard
 
 # VW's own default can stop while the model is still the class prior.
 _TERMINATION = "1e-5"
+_NO_PROGRESS_LINES = 2**30
 _LOGGED_PASS = re.compile(r"\s*(\d+) (\d+\.\d+)\s*\t")
 
 
@@ -32,24 +33,20 @@ def schedule_as_batch() -> None:
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
-def fit(
-    data: Path, model: Path, settings: Settings, *, n_rows: int, n_classes: int, n_indices: int, bits: int, passes: int
-) -> Fit:
-    """Train one-against-all logistic regression on `data`, whose features are 0 to `n_indices` - 1.
-
-    The file `model` is written only with `keep_vw`.
-    """
-    cache = model.with_suffix(".cache")
-    arguments = ["--data", data, "--predict_only_model", "--bit_precision", bits]
+def fit(shard: Shard, settings: Settings, passes: int) -> Fit:
+    """Train one-against-all logistic regression. With `keep_vw`, VW's model is written beside the shard."""
+    data, n_rows, n_classes = shard.path, shard.problem.n_rows, shard.problem.n_classes
+    cache, n_indices = data.with_suffix(".cache"), int(shard.indices.max(initial=0)) + 1
+    arguments = ["--data", data, "--predict_only_model", "--bit_precision", shard.bits]
     arguments += ["--oaa", n_classes, "--indexing", 1, "--loss_function", "logistic", "--noconstant", "--holdout_off"]
     if settings.keep_vw:
-        arguments += ["--final_regressor", model]
+        arguments += ["--final_regressor", data.with_suffix(".model")]
     if passes > 1:
         arguments += ["--passes", passes, "--cache_file", cache, "--kill_cache"]
     if settings.optimizer == "bfgs":
         arguments += ["--bfgs", "--l2", settings.l2, "--mem", settings.mem, "--termination", _TERMINATION]
     else:
-        arguments += ["--adaptive", "--learning_rate", settings.learning_rate, "--progress", 2**30]
+        arguments += ["--adaptive", "--learning_rate", settings.learning_rate, "--progress", _NO_PROGRESS_LINES]
         if settings.negatives and settings.negatives < n_classes - 1:
             arguments += ["--oaa_subsample", settings.negatives]
     try:

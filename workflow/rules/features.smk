@@ -1,56 +1,53 @@
 # Needs the corpus. Makes tokens for all rows; everything after that sees training rows only.
 
-TOKENS = RULES.of("tokens")
-VOCABULARY = RULES.of("vocabulary")
-VECTORS = RULES.of("vectors")
+TOKENS = Stage("tokens")
+FEATURES = Stage("features")
 
 
 rule tokens:
     """Tokenise a share of the corpus."""
     input:
-        TOKENS.inputs,
+        corpus=TOKENS.needs("corpus"),
     output:
-        directory(TOKENS.output),
+        directory("work/{corpus}/tokens/{step}/{share}"),
+    log:
+        "logs/{corpus}/tokens/{step}/{share}.log",
+    benchmark:
+        "logs/{corpus}/tokens/{step}/{share}.tsv"
     threads: 4
     resources:
-        mem_mb=TOKENS.mem_mb,
-        runtime=TOKENS.runtime,
+        mem_mb=TOKENS.mem_mb(),
+        # The prepared corpus refers to the text where it was read.
+        runtime=TOKENS.runtime(lambda task: SECONDS_PER_MB * megabytes(Task(task.folder("corpus")).inputs)),
     params:
-        job=TOKENS.folder,
+        name=TOKENS.configuration,
         stamp=TOKENS.stamp,
+    message:
+        "tokens for {params.name}"
     shell:
-        RUN_JOB
+        "{workflow.geovw_job:q} tokens --corpus {input.corpus:q} --threads {threads} --job {output:q} > {log:q} 2>&1"
 
 
-rule vocabulary:
-    """Count the features, and forget those that too few users wrote."""
+rule features:
+    """Count the features, forget those that too few users wrote, and weight each document's best for VW."""
     input:
-        VOCABULARY.inputs,
+        corpus=FEATURES.needs("corpus"),
+        tokens=FEATURES.needs("tokens"),
     output:
-        directory(VOCABULARY.output),
-    threads: 2
-    resources:
-        mem_mb=VOCABULARY.mem_mb,
-        runtime=VOCABULARY.runtime,
-    params:
-        job=VOCABULARY.folder,
-        stamp=VOCABULARY.stamp,
-    shell:
-        RUN_JOB
-
-
-rule vectors:
-    """Weight each document's most informative features, for VW."""
-    input:
-        VECTORS.inputs,
-    output:
-        directory(VECTORS.output),
+        directory("work/{corpus}/features/{step}/{share}"),
+    log:
+        "logs/{corpus}/features/{step}/{share}.log",
+    benchmark:
+        "logs/{corpus}/features/{step}/{share}.tsv"
     threads: 4
     resources:
-        mem_mb=VECTORS.mem_mb,
-        runtime=VECTORS.runtime,
+        mem_mb=FEATURES.mem_mb(corpus=2.0, tokens=1.5),
+        runtime=FEATURES.runtime(),
     params:
-        job=VECTORS.folder,
-        stamp=VECTORS.stamp,
+        name=FEATURES.configuration,
+        stamp=FEATURES.stamp,
+    message:
+        "features for {params.name}"
     shell:
-        RUN_JOB
+        "{workflow.geovw_job:q} features --corpus {input.corpus:q} --tokens {input.tokens:q} "
+        "--threads {threads} --job {output:q} > {log:q} 2>&1"

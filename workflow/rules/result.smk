@@ -1,25 +1,40 @@
 # Needs a configuration's features, grid and weights. Makes its model, predictions and metrics.
 
-RESULT = RULES.of("result")
-RESULT_FOLDER = "results/{corpus}/{experiment}/{grid}-{size}/sf{sf}-d{depth}"
+RESULT = Stage("result")
+CONFIGURATION = "{experiment}/{grid}-{size}/sf{sf}-d{depth}"
 
 
 rule result:
-    """Assemble the model, fit its blend and confidence on dev, and score it."""
+    """Assemble the model with its evidence, fit its blend and confidence on dev, and score it."""
     input:
-        RESULT.inputs,
+        corpus=RESULT.needs("corpus"),
+        tokens=RESULT.needs("tokens"),
+        features=RESULT.needs("features"),
+        grid=RESULT.needs("grid"),
+        fits=RESULT.needs("fits"),
+        counts=RESULT.needs("counts"),
     output:
-        metrics=f"{RESULT_FOLDER}/metrics.json",
-        predictions=f"{RESULT_FOLDER}/predictions.parquet",
-        cost=f"{RESULT_FOLDER}/cost.json",
+        metrics="results/{corpus}/" + CONFIGURATION + "/metrics.json",
+        predictions="results/{corpus}/" + CONFIGURATION + "/predictions.parquet",
+        cost="results/{corpus}/" + CONFIGURATION + "/cost.json",
         # Snakemake deletes outputs before a job, so the model's note stands in for it: the old model stays whole.
-        model=f"{RESULT_FOLDER}/model/ABOUT.txt",
-    threads: RESULT.threads
+        model="results/{corpus}/" + CONFIGURATION + "/model/ABOUT.txt",
+    log:
+        "logs/{corpus}/result/" + CONFIGURATION + ".log",
+    benchmark:
+        "logs/{corpus}/result/" + CONFIGURATION + ".tsv"
+    # Only a blend of several kinds of evidence has enough to fit for a second thread to pay.
+    threads: lambda wildcards: 2 if RESULT.task(wildcards).settings.evidence else 1
     resources:
-        mem_mb=RESULT.mem_mb,
-        runtime=RESULT.runtime,
+        mem_mb=RESULT.mem_mb(corpus=6.0, tokens=1.0, features=1.5, fits=1.6, counts=5.0),
+        runtime=RESULT.runtime(),
     params:
-        job=RESULT.folder,
+        job=lambda wildcards: str(RESULT.task(wildcards).output),
+        name=RESULT.configuration,
         stamp=RESULT.stamp,
+    message:
+        "result for {params.name}"
     shell:
-        RUN_JOB
+        "{workflow.geovw_job:q} result --corpus {input.corpus:q} --tokens {input.tokens:q} "
+        "--features {input.features:q} --grid {input.grid:q} --fits {input.fits:q} --counts {input.counts:q} "
+        "--threads {threads} --job {params.job:q} > {log:q} 2>&1"

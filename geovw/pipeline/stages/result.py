@@ -21,14 +21,19 @@ from geovw.model.columns import answer_columns
 from geovw.model.locator import Locator, in_batches, joined
 from geovw.pipeline.assemble import assemble, city_source
 from geovw.pipeline.job import Job
-from geovw.pipeline.plan import library_versions
-from geovw.runtime.files import atomic_write, link_or_copy, remove, write_json
+from geovw.pipeline.staleness import library_versions
+from geovw.pipeline.task import Task
+from geovw.runtime.files import atomic_write, link_or_copy, remove, remove_drafts, write_json
 from geovw.runtime.store import publish
+from geovw.settings import Settings
 
 
-def result(job: Job, scratch: Path) -> None:
+def run(task: Task, scratch: Path) -> None:
     """Writes `model/`, `predictions.parquet` and, last of all, `metrics.json`."""
-    folder, arrays, settings = Path(job.step["folder"]), scratch / "arrays", job.step["settings"]
+    folder, arrays, settings = Path(task.step["folder"]), scratch / "arrays", task.step["settings"]
+    job = Job(task)
+    job.settings = Settings(**settings)
+    remove_drafts(folder)
     assemble(job, arrays)
     locator = Locator(arrays, settings)
     locator = locator.using({name: evidence.for_tuning(job) for name, evidence in locator.evidence.items()})
@@ -50,7 +55,7 @@ def result(job: Job, scratch: Path) -> None:
     }
     geonames = job.settings.geonames_file
     manifest = {
-        "preset": job.step["preset"],
+        "preset": task.step["preset"],
         "settings": settings | {"geonames": geonames and geonames.name},
         "fields": job.fields,
         "has_users": job.has_users,
@@ -66,7 +71,7 @@ def result(job: Job, scratch: Path) -> None:
         pq.write_table(predictions, draft)
     _keep_vw_files(job, folder / "vw")
     about = {key: manifest[key] for key in ("preset", "settings", "fields")}
-    write_json(folder / "metrics.json", scores | sizes | about | {"work": job.step["needs"]})
+    write_json(folder / "metrics.json", scores | sizes | about | {"work": task.needs})
 
 
 def _fit_and_answer(job: Job, locator: Locator) -> tuple[Combiner, np.ndarray, Answers]:
@@ -77,12 +82,12 @@ def _fit_and_answer(job: Job, locator: Locator) -> tuple[Combiner, np.ndarray, A
 
     def over(rows: np.ndarray, work: Callable[[Texts], Any]) -> list[Any]:
         parts = job.documents(rows, ["text", *job.fields])
-        return [in_batches(work, list(texts.values()), job.threads) for _, texts in parts]
+        return [in_batches(work, list(texts.values()), job.task.threads) for _, texts in parts]
 
     # Without dev rows, no texts still give arrays of the right shape.
     candidates = joined(over(fitted, locator.candidates) or [locator.candidates([[]] * (1 + len(job.fields)))])
-    start = Combiner.unfitted(job.step["settings"], locator.sites.scales_km, locator.columns)
-    combiner, answers = fit_combiner(start, candidates, job.degrees(fitted), job.users(fitted), job.threads)
+    start = Combiner.unfitted(job.task.step["settings"], locator.sites.scales_km, locator.columns)
+    combiner, answers = fit_combiner(start, candidates, job.degrees(fitted), job.users(fitted), job.task.threads)
     others = over(rest, lambda texts: combiner.answer(locator.candidates(texts)))
     return combiner, np.append(fitted, rest), joined([answers, *others])
 
@@ -92,6 +97,6 @@ def _keep_vw_files(job: Job, target: Path) -> None:
     if job.settings.keep_vw and job.settings.method == "lr":
         with atomic_write(target) as draft:
             draft.mkdir()
-            for folder in job.folders("fits"):
+            for folder in job.task.folders("fits"):
                 for path in [*folder.glob("*.vw"), *folder.glob("*.model")]:
                     link_or_copy(path, draft / path.name)
