@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from python_calamine import CalamineWorkbook
 
 from geovw import GeovwError
 from geovw.corpus.dataframe import is_frame, write_frame
@@ -101,6 +102,15 @@ def test_text_stays_text_in_a_workbook(model_folder, tmp_path):
     assert [(cell.value, cell.data_type) for cell in columns["note"]] == [(note, "s") for note in notes]
     assert columns["id"][0].value == "1234567890123456789"
     assert columns["lat"][0].value == pytest.approx(35.02, abs=0.3)
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.lists(st.text(st.sampled_from('a <&>\r\n\t\x0c"é😀'), min_size=1) | st.just("_x0041_"), min_size=1))
+def test_any_text_is_read_back_from_a_workbook(texts):
+    workbook.write_workbook([pa.table({"text": texts, "n": range(len(texts))})] * 2, file := io.BytesIO())
+    file.seek(0)
+    rows = CalamineWorkbook.from_filelike(file).get_sheet_by_name("answers", load_merged_cells=False).to_python()
+    assert rows == [["text", "n"], *[[text, n] for n, text in enumerate(texts)] * 2]
 
 
 @pytest.mark.parametrize(("texts", "cause"), [(["a"] * 5, "at most 5 rows"), (["a" * 40_000], "Row 2 .* 40,000")])

@@ -8,18 +8,21 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
-from xml.sax.saxutils import escape, quoteattr
-from zipfile import ZIP_DEFLATED, ZipFile
+from typing import BinaryIO
+from xml.sax.saxutils import quoteattr
+from zipfile import ZipFile
 
+import pyarrow as pa
 from defusedxml import ElementTree
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
 from geovw.corpus.formats.excel import Header
 from geovw.errors import GeovwError
 from geovw.model.fill.additions import Additions
+from geovw.model.workbook import cells_xml, new_archive
 
 SUFFIXES = (".xlsx", ".xlsm")
 
@@ -28,26 +31,27 @@ _ROW, _CELL = (
     for tag in ("row", "c")
 )
 _FORMULA = re.compile(r"<(\w+:)?f[\s/>]")
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_POSITION = re.compile(r"""\sr=["'](?P<column>[A-Z]*)(?P<row>\d+)""")
+_STYLE = re.compile(r"""\ss=["']\d+["']""")
+# An optional hint at a row's width, which no longer holds.
+_SPANS = re.compile(r"""\sspans=["'][^"']*["']""")
 
-Row = tuple[int, Mapping[int, Any]]
-"""A row's number from 1, and its new values by their column from 0."""
+Row = tuple[int, Mapping[int, str]]
+"""A row's number from 1, and the XML of its new cells by their column from 0."""
 
 
 def write_filled(source: Path, header: Header, batches: Iterable[Additions], file: BinaryIO) -> None:
     batches = iter(batches)
     first = next(batches)
-    names = first.new_columns
-    n_columns = header.first_column + first.typed.num_columns
-    changed = (row for batch in chain([first], batches) for row in _changed_rows(batch, header.first_column))
-    rows = chain([(header.row, dict(enumerate(names, n_columns)))], changed)
-    with ZipFile(source) as old, ZipFile(file, "w", ZIP_DEFLATED) as new:
+    names, n_columns = first.new_columns, header.first_column + first.typed.num_columns
+    with ZipFile(source) as old, new_archive(file) as new:
         sheet = _sheet_part(old, header.sheet)
         tables = set(_related_parts(old, sheet, "table").values())
+        xml = _with_wider_ranges(old.read(sheet).decode(), n_columns, len(names))
+        rows = _changed_rows(header, first, batches, prefix=next(_ROW.finditer(xml))["prefix"])
         for part in old.namelist():
             with new.open(part, "w") as copy:
                 if part == sheet:
-                    xml = _with_wider_ranges(old.read(part).decode(), n_columns, len(names))
                     copy.writelines(piece.encode() for piece in _with_rows(xml, rows, source))
                 elif part in tables:
                     copy.write(_wider_table(old.read(part).decode(), header.row, n_columns, names).encode())
@@ -56,11 +60,22 @@ def write_filled(source: Path, header: Header, batches: Iterable[Additions], fil
                         shutil.copyfileobj(original, copy)
 
 
-def _changed_rows(batch: Additions, first_column: int) -> Iterator[Row]:
-    columns = [first_column + place for place in batch.places()]
-    for line, *cells in zip(batch.lines, *(cells.to_pylist() for cells in batch.cells.values()), strict=True):
-        if values := {column: value for column, value in zip(columns, cells, strict=True) if value is not None}:
-            yield line, values
+def _changed_rows(header: Header, first: Additions, rest: Iterable[Additions], prefix: str) -> Iterator[Row]:
+    """The header, which gains the new columns' names, and then each row that is filled."""
+
+    def rows_of(lines: list[int], cells: dict[int, pa.Array]) -> Iterator[Row]:
+        numbers, columns = pa.array(lines).cast(pa.string()), [header.first_column + place for place in cells]
+        elements = [
+            cells_xml(values, column, numbers, prefix) for column, values in zip(columns, cells.values(), strict=True)
+        ]
+        for line, *row in zip(lines, *(column.to_pylist() for column in elements), strict=True):
+            if any(row):
+                yield line, {column: cell for column, cell in zip(columns, row, strict=True) if cell}
+
+    names = enumerate(first.new_columns, first.typed.num_columns)
+    yield from rows_of([header.row], {place: pa.array([name]) for place, name in names})
+    for batch in chain([first], rest):
+        yield from rows_of(batch.lines, dict(zip(batch.places(), batch.cells.values(), strict=True)))
 
 
 def _related_parts(archive: ZipFile, part: str, kind: str) -> dict[str, str]:
@@ -85,13 +100,13 @@ def _sheet_part(archive: ZipFile, name: str) -> str:
 
 
 def _with_rows(xml: str, rows: Iterable[Row], source: Path) -> Iterator[str]:
-    """The sheet's XML in pieces, with the values of `rows`, which are in order, set into it."""
+    """The sheet's XML in pieces, with the cells of `rows`, which are in order, set into it."""
     numbered, copied = _numbered_rows(xml), 0
-    for number, values in rows:
+    for number, cells in rows:
         row = next((row for found, row in numbered if found == number), None)
         if row is None:
             raise GeovwError(f"{source}, row {number}: it cannot be found in the sheet. Save the workbook again.")
-        yield xml[copied : row.start()] + _filled_row(row, number, values, source)
+        yield xml[copied : row.start()] + _filled_row(row, number, cells, source)
         copied = row.end()
     yield xml[copied:]
 
@@ -100,54 +115,39 @@ def _numbered_rows(xml: str) -> Iterator[tuple[int, re.Match[str]]]:
     number = 0
     for row in _ROW.finditer(xml):
         # A row or cell that states no position follows the one before it.
-        number = int(_attribute(row, "r") or number + 1)
+        stated = _POSITION.search(row["attributes"])
+        number = int(stated["row"]) if stated else number + 1
         yield number, row
 
 
-def _filled_row(row: re.Match[str], number: int, values: Mapping[int, Any], source: Path) -> str:
-    prefix, cells, column = row["prefix"], dict[int, re.Match[str]](), -1
-    for cell in _CELL.finditer(row["content"] or ""):
-        reference = _attribute(cell, "r")
-        column = xl_cell_to_rowcol(reference)[1] if reference else column + 1
-        cells[column] = cell
-    written = {column: cell[0] for column, cell in cells.items()}
-    for column, value in values.items():
-        reference, old = f"{xl_col_to_name(column)}{number}", cells.get(column)
-        if old and _FORMULA.search(old[0]):
+def _filled_row(row: re.Match[str], number: int, new_cells: Mapping[int, str], source: Path) -> str:
+    cells, column = dict(new_cells), -1
+    for old in _CELL.finditer(row["content"] or ""):
+        stated = _POSITION.search(old["attributes"])
+        column = _column_of(stated["column"]) if stated else column + 1
+        if column not in new_cells:
+            cells[column] = old[0]
+        elif _FORMULA.search(old[0]):
             raise GeovwError(
-                f"{source}, cell {reference}: filling it would destroy its formula. Paste the column as values, or "
-                "write .csv."
+                f"{source}, cell {xl_col_to_name(column)}{number}: filling it would destroy its formula. Paste the "
+                "column as values, or write .csv."
             )
-        written[column] = _cell(prefix, reference, old and _attribute(old, "s"), value)
-    # `spans` is an optional hint at the row's width, which no longer holds.
-    attributes = re.sub(r"""\sspans=["'][^"']*["']""", "", row["attributes"])
-    return f"<{prefix}row{attributes}>{''.join(written[column] for column in sorted(written))}</{prefix}row>"
+        elif style := _STYLE.search(old["attributes"]):
+            cells[column] = new_cells[column].replace(" ", f"{style[0]} ", 1)
+    tag, attributes = f"{row['prefix']}row", _SPANS.sub("", row["attributes"])
+    return f"<{tag}{attributes}>{''.join(cells[column] for column in sorted(cells))}</{tag}>"
 
 
-def _attribute(element: re.Match[str], name: str) -> str | None:
-    found = re.search(rf"""\s{name}=["']([^"']*)""", element["attributes"])
-    return found[1] if found else None
-
-
-def _cell(prefix: str, reference: str, style: str | None, value: Any) -> str:
-    if isinstance(value, str):
-        kind, content = (
-            "inlineStr",
-            f"<{prefix}is><{prefix}t>{escape(_NOT_IN_XML.sub('', value))}</{prefix}t></{prefix}is>",
-        )
-    elif isinstance(value, bool):
-        kind, content = "b", f"<{prefix}v>{value:d}</{prefix}v>"
-    else:
-        kind, content = "n", f"<{prefix}v>{value}</{prefix}v>"
-    styled = f' s="{style}"' if style else ""
-    return f'<{prefix}c r="{reference}"{styled} t="{kind}">{content}</{prefix}c>'
+@cache
+def _column_of(letters: str) -> int:
+    return xl_cell_to_rowcol(f"{letters}1")[1]
 
 
 def _with_wider_ranges(xml: str, n_columns: int, n_added: int) -> str:
     """Stretch the sheet's extent and its filter over the new columns, or sorting would part them from their rows."""
 
     def stretched(found: re.Match[str]) -> str:
-        n_covered = xl_cell_to_rowcol(f"{found['last']}1")[1] + 1
+        n_covered = _column_of(found["last"]) + 1
         is_short = n_covered < n_columns + n_added and (found["tag"] == "dimension" or n_covered >= n_columns)
         return found["start"] + xl_col_to_name(n_columns + n_added - 1) if is_short else found[0]
 
