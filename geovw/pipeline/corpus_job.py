@@ -25,18 +25,18 @@ class CorpusJob:
 
     @property
     def has_users(self) -> bool:
-        return self.corpus.rows["user"].null_count < len(self.corpus.rows)
+        return self.corpus.is_personal
 
     def users(self, rows: np.ndarray) -> np.ndarray:
-        """A number for each row's user. Without users each row has its own; with, all anonymous rows share one."""
-        if not self.has_users:
-            return np.arange(len(rows), dtype=np.int32)
-        return self.corpus.rows["user"].take(rows).fill_null("").combine_chunks().dictionary_encode().indices.to_numpy()
+        """A number for each row, shared by one person's rows and by the copies of one text."""
+        return self.corpus.rows["group"].take(rows).combine_chunks().dictionary_encode().indices.to_numpy()
+
+    def learned_degrees(self, rows: np.ndarray) -> np.ndarray:
+        """People's points are coarsened here, before anything is learned from them."""
+        return self.degrees(rows).round(PRIVATE_DECIMALS) if self.has_users else self.degrees(rows)
 
     def training_degrees(self) -> np.ndarray:
-        """People's points are coarsened here, before anything is learned from them."""
-        degrees = self.degrees(self.rows("train"))
-        return degrees.round(PRIVATE_DECIMALS) if self.has_users else degrees
+        return self.learned_degrees(self.rows("train"))
 
     def training_posts(self) -> Iterator[dict[str, list[Any]]]:
         rows, columns = self.rows("train"), ["text", *filter(self.corpus.has_field, ("screen_name", "reply_to"))]

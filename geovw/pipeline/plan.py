@@ -30,6 +30,7 @@ _MOST_BATCHES = 31
 _NOT_FOR_READING = {
     *("holdout_max", "label_keys", "cities", "user_point", "city_min_posts", "city_radius_km"),
     *("box", "near_city_km", "languages", "word_filter", "empty_filter", "bulk_filter"),
+    *("personal", "folds", "fold", "copy_filter", "pile_filter", "max_uncertainty_km"),
 }
 
 

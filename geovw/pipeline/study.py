@@ -111,11 +111,16 @@ class Study:
 
     def answer_files(self) -> list[Path]:
         """Other systems' predictions, which the report compares."""
-        named = [(corpus, *answers) for corpus, entry in self.corpora.items() for answers in entry.predictions.items()]
-        for corpus, system, name in named:
-            if not Path(name).expanduser().is_file():
-                raise GeovwError(f"corpus {corpus}, predictions of {system!r}: there is no file {name}.")
-        return [Path(name).expanduser() for _, _, name in named]
+        paths = []
+        for corpus, entry in self.corpora.items():
+            for system, name in entry.predictions.items():
+                from geovw.evaluation.rivals import Rival
+
+                paths.append(Path(name).expanduser())
+                if not paths[-1].is_file():
+                    raise GeovwError(f"corpus {corpus}, predictions of {system!r}: there is no file {name}.")
+                Rival(paths[-1], entry.max_bad_share)  # Raises now what would else end the last job.
+        return paths
 
     def _parts(self, name: str) -> tuple[str, list[str], dict[str, Any], dict[str, list[Any]]]:
         """An experiment's preset, corpora, fixed settings and swept settings."""

@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from geovw.corpus.dataframe import write_frame
-from geovw.corpus.download import is_remote
+from geovw.corpus.dataframe import is_frame, write_frame
+from geovw.corpus.download import fetch, is_remote
+from geovw.corpus.parts import read_tally
 from geovw.errors import GeovwError, did_you_mean
-from geovw.evaluation.metrics import in_words
+from geovw.evaluation.summary import training_summary
 from geovw.pipeline.launch import LOCK_FILE, run_with_progress
 from geovw.pipeline.plan import BUILT_IN, expand
 from geovw.pipeline.study import CorpusEntry, Study
-from geovw.runtime.files import DRAFT_PREFIX, atomic_write, discard, file_lock, read_json, remove_drafts, write_json
+from geovw.runtime.files import DRAFT_PREFIX, discard, file_lock, read_json, remove_drafts, write_json
+from geovw.runtime.publishing import published
 from geovw.runtime.store import check_replaceable, open_model, publish
 from geovw.runtime.threads import available_cores
 from geovw.settings import Settings, from_preset, validated
@@ -75,23 +77,26 @@ def train_model(
     workdir: Path | None,
     *,
     quiet: bool,
-) -> None:
+) -> tuple[Path, Path]:
+    """Returns the folders of the result and of the prepared corpus, which last only if `workdir` is given."""
     check_replaceable(output)
     output = output.resolve()
     folder = (workdir or output.with_name(f"{output.name}.work")).resolve()
-    is_frame = hasattr(corpus, "to_parquet")
-    sources = [] if is_frame else [corpus] if isinstance(corpus, str | os.PathLike) else corpus
-    config = _config([str(folder / _FRAME_FILE)] if is_frame else _absolute(sources), preset, settings)
+    named = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+    sources = [str(folder / _FRAME_FILE)] if is_frame(corpus) else _absolute(named)
+    config = _config(sources, preset, settings)
     ((result, configuration),) = Study(config).configurations.items()
     if configuration.settings.keep_vw:
         _vw_folder(output)
     _check_workdir(folder, output)
+    # Here the user sees a download's progress, and the job then finds it in the cache.
+    config["corpora"]["corpus"]["source"] = [fetch(name, quiet=quiet) if is_remote(name) else name for name in sources]
     folder.mkdir(parents=True, exist_ok=True)
     # Snakemake works in a subfolder under its own lock. This one also covers what happens before and after.
     with file_lock(folder / LOCK_FILE, wait=False):
         remove_drafts(folder)
         write_json(folder / _CONFIG_FILE, config)
-        if is_frame:
+        if is_frame(corpus):
             _write_if_changed(corpus, folder / _FRAME_FILE)
         (run := folder / "run").mkdir(exist_ok=True)
         _discard_if_damaged(run / result)
@@ -100,13 +105,16 @@ def train_model(
         arguments += ["--profile", "none", "--cores", str(cores or available_cores())]
         run_with_progress(arguments, run, quiet=quiet)
         _deliver(run / result, output)
+        metrics = read_json(run / result / "metrics.json")
+        prepared = run / metrics["work"]["corpus"][0]
         if not quiet:
-            _summarise(run, result, output)
+            _summarise(metrics, prepared, output)
         if workdir is None:
             # The config goes last, as it marks the folder as ours.
             discard(run)
             (folder / _FRAME_FILE).unlink(missing_ok=True)
             shutil.rmtree(folder)
+    return run / result, prepared
 
 
 def _check_workdir(folder: Path, output: Path) -> None:
@@ -167,7 +175,7 @@ def _deliver(result: Path, output: Path) -> None:
     manifest, arrays = open_model(result / "model")
     publish(arrays, manifest, output, keep=True)
     if (result / "vw").exists():
-        with atomic_write(_vw_folder(output)) as draft:
+        with published(_vw_folder(output)) as draft:
             shutil.copytree(result / "vw", draft)
 
 
@@ -181,11 +189,7 @@ def _vw_folder(output: Path) -> Path:
     return folder
 
 
-def _summarise(run: Path, result: str, output: Path) -> None:
-    from geovw.corpus.documents import Tally
-
-    metrics = read_json(run / result / "metrics.json")
-    tally = Tally.model_validate(read_json(run / metrics["work"]["corpus"][0] / "tally.json"))
-    lines = [f"Trained {output} on {metrics['n_train']:,} documents, in {metrics['n_cells']:,} cells."]
-    lines += [f"{split}: {in_words(metrics[split])}" for split in ("dev", "test") if metrics[split]]
-    print("\n".join([*lines, *tally.lines()]), file=sys.stderr)
+def _summarise(metrics: dict[str, Any], prepared: Path, output: Path) -> None:
+    tally = read_tally(prepared)
+    trained = f"Trained {output} on {metrics['n_train']:,} documents, in {metrics['n_cells']:,} cells."
+    print(trained, *training_summary(metrics), tally.people, *tally.lines(), sep="\n", file=sys.stderr)

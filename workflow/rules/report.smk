@@ -71,13 +71,14 @@ rule report:
 
 def print_results():
     """The report's summary, or else the scores of the results that were asked for by path."""
-    from geovw.evaluation.metrics import in_words
+    from geovw.corpus.parts import read_tally
+    from geovw.evaluation.summary import training_summary
 
     summary = Path(rules.report.output.files, "summary.txt")
     if report_jobs.cache_info().currsize and summary.exists():
         print(f"\n{summary.read_text('utf-8')}\nReport: {Path(rules.report.output.page).absolute()}", flush=True)
         return
     for path in filter(Path.exists, (Path(folder, "metrics.json") for folder in RESULT_JOBS)):
-        scores = read_json(path)
-        lines = [f"  {split}: {in_words(scores[split])}" for split in ("dev", "test") if scores[split]]
-        print(path.parent, *lines, sep="\n", flush=True)
+        metrics = read_json(path)
+        people = read_tally(Path(metrics["work"]["corpus"][0])).people
+        print(path.parent, *training_summary(metrics), people, sep="\n", flush=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from geovw.errors import GeovwError
-from geovw.features.census import Census
+from geovw.features.census import Census, mention_keys
 from geovw.features.extract import Hashed, Recipe, extract, mask_rare_words
 from geovw.features.keys import index_keys
 from geovw.features.tokens import Tokens
@@ -51,11 +51,13 @@ def _count_features(job: Job) -> Vocabulary:
         for choice in (settings.bigrams, settings.character_grams)
     )
     recipe = Recipe(bigrams, grams, settings.words, settings.mentions)
-    vectors, users = to_vectors(job.training_degrees()), job.users(rows).copy()
+    vectors, users = to_vectors(job.training_degrees()), job.corpus.rows["author"].to_numpy()[rows]
     min_users = settings.min_users if job.has_users else 1
+    # The people in a corpus must not be found by their handles, however many friends mention them.
+    withheld = mention_keys(job.corpus.handles(), len(short)) if min_users > 1 else None
 
     def count(features: Callable[[Tokens], Hashed]) -> tuple[np.ndarray, np.ndarray]:
-        census = Census(min_users)
+        census = Census(min_users, withheld)
         for own, hashed in job.each_part(rows, features):
             census.add(hashed, vectors[own], users[own])
         return census.result()

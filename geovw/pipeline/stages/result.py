@@ -12,7 +12,9 @@ import pyarrow.parquet as pq
 import geovw
 from geovw.blend.combiner import Answers, Combiner
 from geovw.blend.tuning import MAX_DOCUMENTS, fit_combiner
-from geovw.evaluation.evaluate import beside_gold, score
+from geovw.corpus.download import dumps_among
+from geovw.evaluation.exposure import record_corpus
+from geovw.evaluation.scoring import beside_gold, score
 from geovw.evidence.base import Texts
 from geovw.features import alphabet
 from geovw.geo.sphere import PRIVATE_DECIMALS
@@ -58,6 +60,9 @@ def run(task: Task, scratch: Path) -> None:
         "preset": task.step["preset"],
         "settings": settings | {"geonames": geonames and geonames.name},
         "fields": job.fields,
+        "text_column": job.corpus.tally.text_column,
+        "corpus": record_corpus(job.corpus, arrays),
+        "dumps": _dumps(task),
         "has_users": job.has_users,
         "has_cities": bool(city_source(job)),
         "centre": centre.tolist(),
@@ -87,9 +92,17 @@ def _fit_and_answer(job: Job, locator: Locator) -> tuple[Combiner, np.ndarray, A
     # Without dev rows, no texts still give arrays of the right shape.
     candidates = joined(over(fitted, locator.candidates) or [locator.candidates([[]] * (1 + len(job.fields)))])
     start = Combiner.unfitted(job.task.step["settings"], locator.sites.scales_km, locator.columns)
-    combiner, answers = fit_combiner(start, candidates, job.degrees(fitted), job.users(fitted), job.task.threads)
+    combiner, answers = fit_combiner(
+        start, candidates, job.learned_degrees(fitted), job.users(fitted), job.task.threads
+    )
     others = over(rest, lambda texts: combiner.answer(locator.candidates(texts)))
     return combiner, np.append(fitted, rest), joined([answers, *others])
+
+
+def _dumps(task: Task) -> list[str]:
+    """The Wikipedia dumps behind the corpus. Plain URLs are never recorded, as they can hold tokens."""
+    downloads = {folder for read in Task(task.folder("corpus")).inputs for folder in Task(read).inputs}
+    return dumps_among(path.name for folder in downloads for path in folder.glob("*"))
 
 
 def _keep_vw_files(job: Job, target: Path) -> None:
