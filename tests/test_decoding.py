@@ -12,7 +12,9 @@ from geovw.grids.tree import Layout
 from geovw.runtime.store import load
 from geovw.settings import Settings
 from geovw.training import vw
+from geovw.training.memory import Problem
 from geovw.training.problems import examples
+from geovw.training.shards import Shard
 from tests.world import documents, run_here
 
 
@@ -109,4 +111,4 @@ def test_lbfgs_converges_on_a_large_parent(tmp_path):
 def test_a_failed_fit_is_refused(tmp_path, lines, cause):
     (data := tmp_path / "0.vw").write_text(lines)
     with pytest.raises(geovw.GeovwError, match=cause):
-        vw.fit(data, tmp_path / "0.model", Settings(), n_rows=3, n_classes=2, n_indices=3, bits=4, passes=2)
+        vw.fit(Shard(data, Problem(3, 2, 2, 3), 4, None, None, None, np.array([1, 2]), 1.0), Settings(), passes=2)
