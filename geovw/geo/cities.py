@@ -35,11 +35,6 @@ def nearest_city(degrees: np.ndarray, cities: pa.Table) -> pa.ChunkedArray:
     return cities["label"].take(sphere.nearest(degrees, towns.town_degrees(cities)))
 
 
-def chord(distance_km: float) -> float:
-    """The straight line between two unit vectors that lie this far apart on the ground."""
-    return float(2 * np.sin(min(distance_km / sphere.EARTH_RADIUS_KM, np.pi) / 2))
-
-
 def collapse(largest_first: pa.Table) -> pa.Table:
     """Within a region, the largest town absorbs those within 50 km, then the next; small totals are dropped."""
     from scipy.spatial import KDTree
@@ -57,7 +52,7 @@ def collapse(largest_first: pa.Table) -> pa.Table:
     cities: dict[str, dict] = {}
     for town in range(len(table)):
         if free[town]:
-            near = np.array(tree.query_ball_point(points[town], chord(ABSORB_KM)))
+            near = np.array(tree.query_ball_point(points[town], sphere.chord(ABSORB_KM)))
             total = int(populations[near[free[near]]].sum())
             free[near] = False
             if total >= MIN_POPULATION:

@@ -37,6 +37,16 @@ def distance_km(a_degrees: np.ndarray, b_degrees: np.ndarray) -> np.ndarray:
     return np.asarray(haversine_vector(np.asarray(a_degrees, np.float64), np.asarray(b_degrees, np.float64)))
 
 
+def chord(distance_km: float) -> float:
+    """The straight line between two unit vectors that lie this far apart on the ground."""
+    return float(2 * np.sin(min(distance_km / EARTH_RADIUS_KM, np.pi) / 2))
+
+
+def arc_km(chords: np.ndarray) -> np.ndarray:
+    """The inverse of `chord`."""
+    return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chords / 2, 1))
+
+
 def nearest(degrees: np.ndarray, among_degrees: np.ndarray) -> np.ndarray:
     """For each point, the index of the nearest one in `among_degrees`."""
     from scipy.spatial import KDTree

@@ -1,6 +1,7 @@
 """Seas, islands, ranges, lakes, rivers, parts of the world and other places that are no town or division."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,7 +30,8 @@ _CLASSES = {
     "cape": "cape, pen/cape, peninsula, isthmus",
     "lake": "lake, reservoir, alkaline lake",
     "river": "river, lake centerline, river (intermittent), canal",
-    "landform": "plateau, desert, coast, plain, delta, basin, valley, lowland, tundra, wetlands, gorge, depression, waterfall, pole",
+    "landform": "plateau, desert, coast, plain, delta, basin, valley, lowland, tundra, wetlands, gorge,"
+    " depression, waterfall, pole",
     "area": "geoarea",
 }
 _TYPE_OF_CLASS = {name: feature_type for feature_type, names in _CLASSES.items() for name in listed(names)}
@@ -45,18 +47,14 @@ _SHORT_WORDS = {
     "Arch.": "Archipelago",
     "Str.": "Strait",
 }
-STATELESS_TYPES = ("continent", "world region", "sea")
 _POINT_RADIUS_KM = 10
 _SAME_PLACE_KM = 50
 
 
 def read_features(folder: Path, areas: list[Place], towns: pd.DataFrame) -> list[Place]:
-    features = _merged([*_continents(), *_listed(), *(place for name in _LAYERS for place in _layer(folder, name))])
+    features = [*_continents(), *_listed(), *(place for name in _LAYERS for place in _layer(folder, name))]
+    features = _merged(features, [place for place in areas if place.kind != "district"])
     _estimate_populations(features, towns)
-    nearest = sphere.nearest(np.array([(place.lat, place.lon) for place in features]), towns[["lat", "lon"]].to_numpy())
-    for place, town in zip(features, nearest, strict=True):
-        if place.feature_type not in STATELESS_TYPES:
-            place.country, place.admin1 = towns.country[town], towns.admin1[town]
     return features
 
 
@@ -75,7 +73,7 @@ def _continents() -> Iterator[Place]:
 
 
 def _listed() -> Iterator[Place]:
-    """The lines of `places.yaml`: `latitude longitude radius_km`, then names; `+` marks a demonym, `#` a UN M49 code."""
+    """The places of `places.yaml`, whose first lines explain it."""
     for feature_type, lines in additions("places").items():
         for line in lines:
             lat, lon, radius_km, names = line.split(maxsplit=3)
@@ -86,6 +84,7 @@ def _listed() -> Iterator[Place]:
                     naming.add_demonyms(place, [other[1:]])
                 else:
                     naming.add_aliases(place, naming.translate_territory(other[1:]) if other[0] == "#" else [other])
+            place.add(name.replace("Mount", "Mt.", 1) for name in _full_names(place) if name.startswith("Mount "))
             yield place
 
 
@@ -133,24 +132,35 @@ def _add_generic_word(place: Place) -> None:
     place.add([short], "shortened")
 
 
-def _merged(features: list[Place]) -> list[Place]:
-    """Of namesakes in one spot the first stays, and takes the others' names."""
+def _merged(features: list[Place], areas: list[Place]) -> list[Place]:
+    """Of namesakes in one spot the first stays, and takes the others' names. Cuba the island is Cuba the country."""
     kept: list[Place] = []
-    by_name: dict[str, list[Place]] = {}
+    by_name: dict[str, list[Place]] = defaultdict(list)
+    for area in areas:
+        for name in _full_names(area):
+            by_name[name].append(area)
     for place in features:
-        same = next((other for other in by_name.get(place.name, []) if _overlap(place, other)), None)
-        if same is None:
-            kept.append(same := place)
+        may_be_area = place.feature_type in ("island", "area")
+        namesakes = [other for other in by_name[place.name] if may_be_area or other.kind == "feature"]
+        same = next((other for other in namesakes if _overlap(place, other)), place)
+        if same is place:
+            kept.append(place)
         for name, form in list(place.forms.items()):
             same.add([name], form)
-        for name in [place.name, *(name for name, form in place.forms.items() if form == "alternate")]:
-            by_name.setdefault(name, []).append(same)
+        for name in _full_names(place):
+            by_name[name].append(same)
     return kept
 
 
+def _full_names(place: Place) -> list[str]:
+    return [place.name, *(name for name, form in place.forms.items() if form == "alternate")]
+
+
 def _overlap(one: Place, other: Place) -> bool:
+    """Whether they are in one spot and, if the other is an area, of much the same size."""
     apart_km = sphere.distance_km(np.array([[one.lat, one.lon]]), np.array([[other.lat, other.lon]]))[0]
-    return bool(apart_km < max(one.radius_km, other.radius_km, _SAME_PLACE_KM))
+    smaller, larger = sorted(max(place.radius_km, _SAME_PLACE_KM) for place in (one, other))
+    return bool(apart_km < larger and (other.kind == "feature" or larger < 3 * smaller))
 
 
 def _estimate_populations(features: list[Place], towns: pd.DataFrame) -> None:

@@ -3,6 +3,25 @@
 main:
   NL: Netherlands
   PS: Palestine
+  ES Andalucía: Andalusia
+  ES Aragón: Aragon
+  ES Canarias: Canary Islands
+  ES Castilla y León: Castile and León
+  ES Catalunya: Catalonia
+  ES País Vasco: Basque Country
+  ES Comunidad Valenciana: Valencian Community
+  FR Bretagne: Brittany
+  FR Corse: Corsica
+  FR Normandie: Normandy
+  IT Lombardia: Lombardy
+  IT Piemonte: Piedmont
+  IT Puglia: Apulia
+  IT Sardegna: Sardinia
+  IT Sicilia: Sicily
+  IT Toscana: Tuscany
+  RU Moscow Oblast: Moscow Oblast
+  RU Moskva: Moscow
+  RU Sankt-Peterburg: Saint Petersburg
 alternate:
   AE: the Emirates
   BA: Bosnia, Bosnia-Herzegovina, Bosnia and Hercegovina
@@ -247,6 +266,7 @@ demonym:
   US Wisconsin: Wisconsinite
 # What the sources give, but people do not mean by it.
 not_names:
+  GB: England
   UM: American, Americans
   MP: American, Americans
   TF: French
@@ -261,6 +281,11 @@ not_names:
   HK: Chinese
   MO: Chinese
   US District of Columbia: Washington
+# Points that are in wider use than the World Factbook's.
+points:
+  AQ: -82, 0
+  CA: 60, -112
+  US: 39.8, -98.6
 town_abbreviations:
   New York City, US: NYC, N.Y.C.
   Los Angeles, US: LA, L.A.

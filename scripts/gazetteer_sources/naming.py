@@ -1,6 +1,7 @@
 """The other names of countries, regions and districts."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -16,6 +17,7 @@ _CODES_IN_USE = {"US", "CA", "AU", "BR", "MX", "IN", "CH", "ZA"}
 _ABBREVIATIONS_IN_USE = {"US", "CA", "AU", "MX"}
 # Languages with names for fewer countries than this are seldom written.
 _WELL_COVERED = 240
+_TOO_MANY_NAMESAKES = 3
 _WORD_BEFORE = (
     r"(County|Kabupaten|Kota|Landkreis|Kreis|Powiat|Okres|Gemeente|Comuna|Obshtina|Amphoe|Changwat|Huyện|Quận|Tỉnh"
     r"|Cantón|Raionul|Politischer Bezirk|Bezirk|Nomós|Muḩāfaz̧at|Mudīrīyat|Markaz|Qaḑā’|Shahrestān-e|Ostān-e|Daerah"
@@ -72,15 +74,17 @@ def add_division_names(place: Place, iso_type: str, iso_code: str) -> None:
     if place.country not in ("US", "BR", "RO", "MX") or place.kind == "region":
         usual = "District" if place.kind == "district" else "Province"
         words = {iso_type.rpartition(" ")[2].title()} & {"State", "Region", "County", "Department", "Governorate"}
-        place.add(f"{_shorten(place.name)} {word}" for word in words or {usual})
+        place.add(f"{shorten(place.name)} {word}" for word in words or {usual})
 
 
 def add_outline_names(place: Place, row: dict) -> None:
     """Natural Earth's English name becomes the main one, where another source bears it out."""
-    known = {anyascii(_shorten(name)).lower() for name in [place.name, *place.forms]}
+    known = {anyascii(shorten(name)).lower() for name in [place.name, *place.forms]}
     names = [name for name in (row["name_en"], row["name"], row["gn_name"]) if isinstance(name, str)]
-    borne_out = [name for name in names if anyascii(_shorten(name)).lower() in known]
-    if borne_out or row["gn_id"] == place.geonameid:
+    borne_out = [name for name in names if anyascii(shorten(name)).lower() in known]
+    if row["gn_id"] == place.geonameid:
+        borne_out += names
+    if borne_out:
         add_aliases(place, [*natural_earth.translations(row), *names])
     if borne_out and place.country != "US":
         place.rename(borne_out[0])
@@ -88,9 +92,9 @@ def add_outline_names(place: Place, row: dict) -> None:
         place.add([row["abbrev"]], "abbreviation")
 
 
-def _shorten(name: str) -> str:
+def shorten(name: str) -> str:
     """
-    >>> _shorten("Travis County"), _shorten("Provincia de Lima"), _shorten("Northern Region")
+    >>> shorten("Travis County"), shorten("Provincia de Lima"), shorten("Northern Region")
     ('Travis', 'Lima', 'Northern Region')
     """
     short = _GENERIC.sub("", tidy(name), count=1)
@@ -99,14 +103,26 @@ def _shorten(name: str) -> str:
 
 def add_shortened(place: Place) -> None:
     """The name without its generic word. It is no weaker than the main name where that has none."""
-    main = _shorten(place.name)
+    main = shorten(place.name)
     if main != place.name:
         place.add([main], "shortened")
     place.add(
-        {_shorten(name) for name, form in place.forms.items() if form == "alternate"} - {*place.forms}, "shortened"
+        {shorten(name) for name, form in place.forms.items() if form == "alternate"} - {*place.forms}, "shortened"
     )
     if place.country == "US" and place.name.endswith(" County"):
         place.add([f"{main} Co."], "abbreviation")
+
+
+def drop_regions_names(divisions: list[Place]) -> None:
+    """Natural Earth lists a region's name among those of its districts."""
+    districts = [place for place in divisions if place.kind == "district"]
+    counts = Counter((place.country, place.admin1, name) for place in districts for name in place.forms)
+    for place in districts:
+        place.forms = {
+            name: form
+            for name, form in place.forms.items()
+            if counts[place.country, place.admin1, name] < _TOO_MANY_NAMESAKES
+        }
 
 
 def add_listed_names(areas: dict[str, Place]) -> None:
@@ -125,7 +141,7 @@ def add_listed_names(areas: dict[str, Place]) -> None:
         by_key[key].rename(name)
     for form in ("alternate", "abbreviation"):
         for key, names in lists[form].items():
-            by_key[key].add(listed(names), form)
+            by_key[key].forms |= dict.fromkeys(listed(names), form)
     for key, names in lists["demonym"].items():
         add_demonyms(by_key[key], listed(names))
     for key, names in lists["not_names"].items():

@@ -9,7 +9,7 @@ import pandas as pd
 import shapely
 
 # An outline is taken for a region, or a part of one, if this share of its towns are that region's.
-AGREEMENT = 0.8
+_AGREEMENT = 0.8
 _NO_ISO_CODE = {"-1", "-99"}
 # Outlines without towns that Natural Earth files under no country, or under the one that governs them.
 _COUNTRY_OF_UNIT = {
@@ -57,6 +57,13 @@ def read_provinces(folder: Path, towns: pd.DataFrame) -> geopandas.GeoDataFrame:
         if len(own) > 2 or provinces.country[index] not in ids or provinces.gu_a3[index] != provinces.adm0_a3[index]:
             provinces.loc[index, "country"] = country
         shares = own.region[own.country == provinces.country[index]].value_counts(normalize=True)
-        if len(shares) and shares.iloc[0] >= AGREEMENT:
+        if len(shares) and shares.iloc[0] >= _AGREEMENT:
             provinces.loc[index, "region"] = shares.index[0]
     return provinces
+
+
+def outlined_regions(provinces: pd.DataFrame, towns: pd.DataFrame) -> set[str]:
+    """The codes of the regions whose outlines hold most of their towns."""
+    inland = towns[towns.province >= 0]
+    held = (provinces.region.to_numpy()[inland.province] == inland.region).groupby(inland.region).mean()
+    return {code for code in provinces.region if held.get(code, 1) >= _AGREEMENT}

@@ -13,7 +13,7 @@ from geovw.geo.entries import OTHER_FORMS, SCHEMA
 
 _DECIMALS = 3
 # Where sources give one name in two forms, the later of these says more about it.
-_FORMS_BY_PRECEDENCE = ("alternate", "shortened", "demonym", "code", "abbreviation")
+_FORMS_BY_PRECEDENCE = ("alternate", "shortened", "demonym", "abbreviation", "code")
 
 
 @dataclass

@@ -46,3 +46,635 @@ historical:
   - 52.8 16 450 Prussia, Preußen, +Prussian
   - 39 33 1300 Ottoman Empire
   - 47.5 18 500 Austria-Hungary
+  - 53.5 20.8 130 East Prussia, Ostpreußen
+  - 49.6 24 200 Galicia, Galizien
+  - 33.5 44 400 Mesopotamia
+  - 17 105 600 Indochina, French Indochina
+  - -4 113 1800 Dutch East Indies, East Indies, Netherlands East Indies
+  - 20.5 105.5 250 North Vietnam, Tonkin
+  - 11.8 107 350 South Vietnam
+  - 23.8 90.3 250 East Pakistan
+  - 4 102 300 Malaya
+  - 35.3 -96 220 Indian Territory
+  - 33 -86.5 1000 Confederate States, Confederate States of America
+  - 5.8 7.6 130 Biafra
+  - -25 29 300 Transvaal
+  - 49.3 11.5 600 Holy Roman Empire
+  - 36.853 10.323 3 Carthage
+  - 39.957 26.239 2 Troy, Troia
+  - 32.543 44.421 3 Babylon
+  - 36.359 43.153 3 Nineveh
+  - 30.962 46.105 2 Ur
+  - 29.935 52.891 2 Persepolis
+  - 37.941 27.342 2 Ephesus
+  - 40.75 14.486 2 Pompeii
+  - 34.551 38.267 3 Palmyra
+  - 35.298 25.163 1 Knossos
+  - 37.731 22.756 1 Mycenae
+  - 27.329 68.139 2 Mohenjo-daro
+  - 37.004 -76.308 1 Fort Monroe, Fortress Monroe
+  - 32.752 -79.875 1 Fort Sumter
+area:
+  - 60 105 2200 Siberia, Сибирь, +Siberian
+  - 34.3 75.5 250 Kashmir
+  - 23.8 88.8 300 Bengal
+  - 67.8 24 350 Lapland, Sápmi
+  - 46.5 24.3 170 Transylvania
+  - 49.9 14.5 140 Bohemia, Böhmen
+  - 49.3 17 100 Moravia
+  - 50.8 17.3 140 Silesia, Schlesien
+  - 54 16 170 Pomerania, Pommern
+  - 43.7 16.3 140 Dalmatia
+  - 48.3 38.3 150 Donbas, Donbass, Донбасс, Донбас
+  - 39.9 46.7 50 Nagorno-Karabakh, Karabakh
+  - 42.3 44.5 400 Caucasus
+  - 37 43.5 350 Kurdistan
+  - 39 34 550 Anatolia, Asia Minor
+  - 13 24.5 400 Darfur
+  - 9.8 46 300 Somaliland
+  - 8.5 49.3 300 Puntland
+  - 7.3 44.3 300 Ogaden
+  - -9 26.5 400 Katanga
+  - 45 126 700 Manchuria
+  - 32.5 69.8 90 Waziristan
+  - 32 35.3 55 West Bank, Cisjordanie, Cisjordania
+  - 31.42 34.38 20 Gaza Strip
+  - 33 35.75 30 Golan Heights, Golan
+  - 32.9 35.35 35 Galilee
+  - 35.25 33.6 60 Northern Cyprus
+  - 51.5 7.2 45 Ruhr, Ruhrgebiet
+  - 50.5 7 110 Rhineland, Rheinland
+  - 49.8 10.8 90 Franconia
+  - 48.3 7.45 75 Alsace, Elsass
+  - 48.9 6.2 90 Lorraine
+  - 47.2 4.2 110 Burgundy, Bourgogne
+  - 43.8 5.7 100 Provence
+  - 43.6 3.2 120 Languedoc
+  - 49.7 2.7 85 Picardy, Picardie
+  - 45.6 3.2 95 Auvergne
+  - 44.5 -0.3 130 Aquitaine
+  - 43.6 7 55 French Riviera, Côte d'Azur
+  - 47.4 0.8 110 Loire Valley
+  - 37.2 -8.2 60 Algarve
+  - 38.4 -7.9 110 Alentejo
+  - 36.5 -4.7 70 Costa del Sol
+  - 41.95 3.15 50 Costa Brava
+  - 38.4 -0.35 70 Costa Blanca
+  - 40.63 14.6 18 Amalfi Coast
+  - 44.12 9.72 8 Cinque Terre
+  - 53.95 -1.3 75 Yorkshire
+  - 50.95 -0.25 50 Sussex
+  - 52.5 1 70 East Anglia
+  - 52.6 -1.6 90 Midlands
+  - 54.55 -2.9 55 Cumbria
+  - 53.2 -2.55 32 Cheshire
+  - 51.45 -1.05 32 Berkshire
+  - 52.05 -0.45 24 Bedfordshire
+  - 53.5 -2.3 22 Greater Manchester
+  - 53.43 -2.95 18 Merseyside
+  - 53.75 -1.65 27 West Yorkshire
+  - 53.5 -1.3 24 South Yorkshire
+  - 54.95 -1.55 15 Tyne and Wear, Tyneside
+  - 52.48 -1.9 22 West Midlands
+  - 51.83 -1.9 40 Cotswolds
+  - 57.2 -4.7 110 Scottish Highlands
+  - 51.7 -3.4 60 South Wales
+  - 53.05 -3.7 55 North Wales
+  - 44 -71 330 New England
+  - 42 -91 850 Midwest, Midwestern United States, +Midwestern
+  - 46 -121 450 Pacific Northwest
+  - 32.5 -87 500 Deep South
+  - 37.5 -82 450 Appalachia
+  - 37.75 -122.2 65 Bay Area, San Francisco Bay Area
+  - 37.38 -122.05 22 Silicon Valley
+  - 34 -117.3 200 Southern California, SoCal
+  - 39.3 -121.7 260 Northern California, NorCal
+  - 34.05 -117.3 55 Inland Empire
+  - 34.22 -118.47 18 San Fernando Valley
+  - 36.6 -120 160 San Joaquin Valley
+  - 38.4 -122.35 25 Napa Valley
+  - 36.15 -121.65 45 Big Sur
+  - 44.9 -123.05 80 Willamette Valley
+  - 45.7 -121.75 55 Columbia River Gorge, Columbia Gorge
+  - 44.6 -124.05 200 Oregon Coast
+  - 26.1 -80.4 100 South Florida
+  - 28.4 -81.5 110 Central Florida
+  - 30.5 -85.6 170 Florida Panhandle
+  - 35.3 -101.4 150 Texas Panhandle
+  - 30.2 -99 130 Texas Hill Country, Hill Country
+  - 33 -97.1 130 North Texas
+  - 31.8 -94.9 170 East Texas
+  - 31.5 -102.7 300 West Texas
+  - 27.7 -98.4 190 South Texas
+  - 31 -97.6 130 Central Texas
+  - 26.2 -98 80 Rio Grande Valley
+  - 32.8 -97.05 65 Dallas-Fort Worth, DFW, Metroplex
+  - 44.96 -93.2 40 Twin Cities
+  - 46.3 -86.8 200 Upper Peninsula
+  - 43 -75.5 200 Upstate New York
+  - 41.7 -73.95 80 Hudson Valley
+  - 38.5 -78.85 110 Shenandoah Valley
+  - 38.85 -77.4 40 Northern Virginia
+  - 36.95 -76.35 40 Hampton Roads
+  - 33.6 -90.6 120 Mississippi Delta
+  - 35.5 -75.5 100 Outer Banks
+  - 41.7 -70.2 35 Cape Cod
+  - 49.15 -122.6 55 Lower Mainland
+  - 49.15 -122 50 Fraser Valley
+  - 49.8 -119.5 80 Okanagan
+  - 43.8 -79.45 50 Greater Toronto Area, Greater Toronto
+  - 46 -64.5 280 Maritimes
+  - 54 -62 400 Labrador
+  - 14.58 121.03 17 Metro Manila
+  - 11 123.6 220 Visayas
+  - 13.3 123.5 110 Bicol
+  - 3.1 101.6 35 Klang Valley
+  - 22.7 113.6 90 Pearl River Delta
+  - 10 105.8 120 Mekong Delta
+  - 34.8 135.6 100 Kansai, 関西
+  - 36.1 139.7 100 Kanto, 関東
+  - 39 140.7 200 Tohoku, 東北地方
+  - 16 103.3 230 Isan
+  - 26 93.3 330 Northeast India, North-East India
+  - 17.3 73.3 220 Konkan
+  - 30.4 78.8 100 Garhwal
+  - 29.7 79.8 85 Kumaon
+  - 20.6 78.8 190 Vidarbha
+  - 27 85 350 Terai
+  - 27.68 85.35 15 Kathmandu Valley
+  - 21.95 89.2 70 Sundarbans
+  - -17.6 -57 250 Pantanal
+  - -4 -62 1200 Amazon rainforest, Amazonia
+  - -32.6 151.1 70 Hunter Valley
+  - -37.9 147 150 Gippsland
+  - -21.7 119 300 Pilbara
+  - 5.2 6.3 130 Niger Delta
+  - -19.4 22.9 80 Okavango Delta
+sea:
+  - 0 -25 5000 Atlantic Ocean, Atlantic
+  - 0 -160 7000 Pacific Ocean, Pacific
+  - 35.5 18 1500 Mediterranean Sea, Mediterranean
+  - 25.3 -90 700 Gulf of Mexico, Gulf of America
+  - 26.8 51.7 400 Persian Gulf, Arabian Gulf
+  - 15.5 41.5 280 Southern Red Sea
+  - 3.5 107.5 200 Natuna Sea
+  - 10.5 115 500 West Philippine Sea
+  - 53.5 6.5 200 Wadden Sea
+  - 48.9 -123.3 130 Salish Sea
+strait:
+  - 1.2 103.9 45 Singapore Strait, Singapore Straits, Straits of Singapore, Strait of Singapore
+  - 3.5 100.2 330 Strait of Malacca, Malacca Strait, Malacca Straits, Straits of Malacca, Selat Melaka, Selat Malaka
+  - 1.08 103.73 12 Phillip Channel, Philip Channel, Selat Phillip
+  - 1.43 103.85 25 Johor Strait, Straits of Johor, Johore Strait
+  - -5.95 105.8 55 Sunda Strait, Sunda Straits, Selat Sunda
+  - -2.4 105.6 85 Bangka Strait, Selat Bangka
+  - -2.9 107.2 50 Gaspar Strait, Gelasa Strait, Selat Gelasa
+  - -2.1 108.7 130 Karimata Strait, Selat Karimata
+  - -0.95 104.35 45 Berhala Strait, Selat Berhala
+  - 0.95 104.25 30 Riau Strait, Selat Riau
+  - 0.7 103.62 25 Durian Strait, Selat Durian
+  - -8.6 115.75 40 Lombok Strait, Selat Lombok
+  - -2 118 350 Makassar Strait, Makassar Straits, Selat Makassar
+  - 4.85 119.65 30 Sibutu Passage
+  - 6.8 122.05 25 Basilan Strait
+  - 10.2 125.4 35 Surigao Strait
+  - 12.6 43.35 35 Bab el Mandeb, Bab al Mandab, Bab el Mandab, Bab al Mandeb
+  - 26.55 56.45 55 Strait of Hormuz, Straits of Hormuz, Hormuz Strait
+  - 51 1.5 30 Strait of Dover, Dover Strait, Straits of Dover
+  - 38.2 15.6 15 Strait of Messina
+  - 45.3 36.5 20 Kerch Strait
+  - -41.25 174.5 50 Cook Strait
+  - 30.7 32.34 80 Suez Canal
+  - 9.1 -79.7 35 Panama Canal
+bay:
+  - 37.7 -122.28 35 San Francisco Bay
+  - 36.8 -121.9 20 Monterey Bay
+  - 27.75 -82.55 28 Tampa Bay
+  - 30.45 -88 24 Mobile Bay
+  - 29.55 -94.85 26 Galveston Bay
+  - 21.36 -157.97 4 Pearl Harbor
+  - 19.9 -75.15 8 Guantanamo Bay, Guantanamo
+  - 14.52 120.77 28 Manila Bay
+  - 14.8 120.23 9 Subic Bay
+  - 35.45 139.8 28 Tokyo Bay
+  - -6.03 106.85 15 Jakarta Bay
+  - 20.9 107.15 24 Ha Long Bay, Halong Bay
+  - -22.8 -43.15 14 Guanabara Bay
+  - -33.85 151.24 8 Sydney Harbour
+  - -35.2 174.17 15 Bay of Islands
+  - -44.63 167.88 9 Milford Sound
+  - 5 3.5 280 Bight of Benin
+  - 3 8 200 Bight of Bonny, Bight of Biafra
+  - 11.7 43 45 Gulf of Tadjoura
+  - 10.35 -62.3 65 Gulf of Paria
+river:
+  - 4.55 7.13 25 Bonny River
+  - 30.4 48.2 80 Shatt al-Arab
+  - 32.3 35.57 100 Jordan River, River Jordan
+  - 38.2 -77.3 110 Rappahannock River, Rappahannock
+  - 37.5 -77.6 170 James River
+  - 38.8 -78.3 80 Shenandoah River
+  - 36.2 -86.8 250 Cumberland River
+  - 32.9 -90.4 110 Yazoo River
+  - 29.3 -98.1 130 San Antonio River
+  - 29.7 -97.8 150 Guadalupe River
+  - 28.3 -98.7 170 Nueces River
+  - 31.5 -95.8 250 Trinity River
+island:
+  - 1.08 104.03 18 Batam Island, Pulau Batam
+  - 1.08 104.5 28 Bintan, Bintan Island, Pulau Bintan
+  - 1.05 103.37 12 Karimun, Karimun Island, Pulau Karimun
+  - 1.15 103.65 1 Nipah Island, Pulau Nipah, Pulau Nipa
+  - 1.26 103.69 4 Jurong Island
+  - 1.25 103.83 2 Sentosa
+  - 3.1 106 60 Anambas Islands, Anambas, Pulau Anambas
+  - 3.08 105.6 3 Mangkai Island, Pulau Mangkai, Mangkai
+  - 3.9 108.2 60 Natuna Islands, Natuna
+  - 2.95 108.85 12 Subi Besar, Pulau Subi
+  - 2.79 104.17 10 Tioman, Tioman Island, Pulau Tioman
+  - 2.45 104.52 3 Pulau Aur, Aur Island
+  - 6.37 99.8 16 Langkawi
+  - 5.37 100.26 12 Penang Island
+  - 5.2 120 35 Tawi-Tawi
+  - 11.97 121.92 4 Boracay
+  - 9.5 100 12 Koh Samui, Ko Samui
+  - 9.74 100.03 8 Koh Phangan, Ko Pha Ngan
+  - 7.74 98.77 5 Phi Phi Islands, Ko Phi Phi, Koh Phi Phi
+  - 10.25 103.98 22 Phu Quoc
+  - -8.55 119.45 16 Komodo
+  - 21.82 91.86 9 Kutubdia, Kutubdia Island
+  - 20.45 58.78 30 Masirah, Masirah Island
+  - 12.5 53.85 60 Socotra, Socotra Island, Suqutra
+  - 12.65 43.42 3 Perim, Perim Island, Mayyun
+  - 13.73 42.73 20 Hanish Islands
+  - 8.28 73.05 5 Minicoy, Minicoy Island
+  - 29.25 50.31 4 Kharg Island
+  - -6.13 39.32 40 Zanzibar, Unguja
+  - -7.85 39.78 20 Mafia Island
+  - -13.32 48.26 12 Nosy Be
+  - -33.81 18.37 2 Robben Island
+  - 33.8 10.88 14 Djerba
+  - 35.51 12.59 5 Lampedusa
+  - 40.55 14.23 3 Capri
+  - 42.78 10.28 13 Elba
+  - 36.4 25.44 8 Santorini
+  - 39.6 19.85 25 Corfu
+  - 39.2 26.25 30 Lesbos, Lesvos
+  - 37 25.2 85 Cyclades
+  - 39.97 4.08 22 Menorca, Minorca
+  - 28.28 -16.6 35 Tenerife
+  - 27.96 -15.59 24 Gran Canaria
+  - 29.04 -13.63 25 Lanzarote
+  - 28.4 -14 40 Fuerteventura
+  - 28.68 -17.86 20 La Palma
+  - 57.33 -6.25 35 Isle of Skye, Skye
+  - 49.93 -6.32 8 Isles of Scilly
+  - 49.35 -2.35 35 Channel Islands
+  - 54.9 8.33 17 Sylt
+  - 54.42 13.4 25 Rügen
+  - 68.2 14 70 Lofoten
+  - 37.827 -122.423 1 Alcatraz
+  - 40.699 -74.04 1 Ellis Island
+  - 40.79 -73.88 1 Rikers Island
+  - 41.39 -70.62 14 Martha's Vineyard
+  - 24.7 -81.1 90 Florida Keys
+  - 26.9 -97.38 85 Padre Island
+  - 35.88 -75.66 8 Roanoke Island
+  - 33.38 -118.43 15 Catalina Island, Santa Catalina Island
+  - 48.15 -122.57 28 Whidbey Island
+  - 48.55 -123 25 San Juan Islands
+  - 19.6 -155.5 65 Big Island
+  - 53.2 -132.1 110 Haida Gwaii, Queen Charlotte Islands
+  - 26.4 -77.15 65 Abaco, Abaco Islands, Abacos, Great Abaco
+  - 26.65 -78.35 60 Grand Bahama, Grand Bahama Island
+  - 25.03 -77.4 14 New Providence
+  - 17.63 -61.8 11 Barbuda
+  - -25.25 153.15 55 Fraser Island, K'gari
+  - -20.25 148.95 30 Whitsunday Islands, Whitsundays
+  - -38.48 145.23 10 Phillip Island
+  - -36.8 175.1 10 Waiheke Island, Waiheke
+  - -29.26 -177.93 4 Raoul Island
+  - -16.5 -151.74 5 Bora Bora
+  - 24.78 141.32 3 Iwo Jima
+  - 10 114.5 280 Spratly Islands, Spratlys
+  - 16.5 112 100 Paracel Islands
+  - 25.75 123.5 30 Senkaku Islands, Diaoyu Islands
+  - 22.26 113.95 11 Lantau Island, Lantau
+port:
+  - 1.33 104.405 5 Horsburgh Lighthouse, Horsburgh Light, Pedra Branca
+  - 1.16 103.74 3 Raffles Lighthouse
+  - 2.89 101 8 One Fathom Bank
+  - -6.1 106.88 4 Tanjung Priok, Tg Priok
+  - -7.2 112.73 4 Tanjung Perak
+  - -0.28 117.6 10 Muara Berau
+  - -3.7 114.45 10 Taboneo
+  - 1.75 101.37 4 Lubuk Gaung
+  - 1.36 103.55 4 Tanjung Pelepas
+  - 1.265 103.51 3 Tanjung Piai, Tg Piai
+  - 1.36 104.12 5 Pengerang
+  - 5.55 5.15 10 Escravos
+  - 5.35 5.33 8 Forcados
+  - 4.7 7.15 4 Onne
+  - 4.53 8.02 10 Qua Iboe, Kwa Ibo
+  - 18.95 72.95 4 Nhava Sheva, Jawaharlal Nehru Port
+  - 25 55.06 6 Jebel Ali
+  - 26.65 50.16 6 Ras Tanura
+cape:
+  - 11.83 51.28 10 Cape Guardafui, Ras Asir
+  - 10.43 51.35 12 Ras Hafun
+  - 22.53 59.8 8 Ras al Hadd
+  - 19 57.85 8 Ras Madrakah, Ras al Madrakah
+  - 15.63 52.25 8 Ras Fartak
+  - 40.35 26.45 40 Gallipoli
+  - 47.8 -123.6 70 Olympic Peninsula
+  - 60.1 -150.2 110 Kenai Peninsula
+  - -36.9 175.65 45 Coromandel Peninsula
+  - -43.75 172.85 25 Banks Peninsula
+range:
+  - 44.5 -121.7 450 Cascade Range, Cascades, Cascade Mountains
+  - 37.7 -119.2 260 Sierra Nevada
+  - 44 -110 1300 Rocky Mountains, Rockies
+  - 52 -117 400 Canadian Rockies
+  - 38.5 -80 750 Appalachian Mountains, Appalachians
+  - 29.5 84 1000 Himalayas, Himalaya, +Himalayan
+  - 36.7 -80.7 350 Blue Ridge Mountains, Blue Ridge
+  - 35.6 -83.5 45 Great Smoky Mountains, Smoky Mountains, Smokies, Great Smoky Mountains National Park
+  - 44 -74.3 85 Adirondacks, Adirondack Mountains
+  - 42.1 -74.4 50 Catskills, Catskill Mountains
+  - 41.15 -75.35 45 Poconos, Pocono Mountains
+  - 44.15 -71.4 45 White Mountains
+  - 36.8 -92.6 200 Ozarks, Ozark Mountains
+  - 44 -103.75 70 Black Hills
+  - 40.5 -111.6 130 Wasatch Range, Wasatch Mountains
+  - 34.3 -117.9 50 San Gabriel Mountains
+  - 34.15 -116.95 45 San Bernardino Mountains
+  - 34.1 -118.75 32 Santa Monica Mountains
+  - 37.15 -122 45 Santa Cruz Mountains
+  - 48.2 8.15 70 Black Forest, Schwarzwald
+  - 51.75 10.65 42 Harz
+  - 50.6 13.2 65 Ore Mountains, Erzgebirge
+  - 50.15 5.5 70 Ardennes
+  - 48.15 7 60 Vosges
+  - 46.43 11.85 55 Dolomites, Dolomiti, Dolomiten
+  - 46.5 8.3 130 Swiss Alps
+  - 45.1 6.4 140 French Alps
+  - 49.2 20 32 Tatra Mountains, Tatras
+  - 54.3 -2.2 110 Pennines
+  - -33.65 150.35 50 Blue Mountains
+  - -36.4 148.4 60 Snowy Mountains
+  - 11.4 76.7 38 Nilgiri Hills, Nilgiris
+  - 0.38 29.9 45 Rwenzori Mountains, Rwenzori
+peak:
+  - 27.988 86.925 8 Mount Everest, Everest, Sagarmatha, Chomolungma
+  - 35.881 76.513 5 K2
+  - 27.703 88.147 8 Kangchenjunga, Kanchenjunga
+  - 28.596 83.82 18 Annapurna
+  - 28.55 84.56 6 Manaslu
+  - 28.697 83.493 8 Dhaulagiri
+  - 35.237 74.589 8 Nanga Parbat
+  - 30.376 79.971 6 Nanda Devi
+  - 31.067 81.312 5 Mount Kailash
+  - 35.361 138.727 12 Mount Fuji, Fujisan, 富士山
+  - 32.884 131.104 8 Mount Aso
+  - 35.893 137.48 4 Mount Ontake
+  - 31.585 130.657 5 Sakurajima
+  - 41.993 128.077 8 Paektu Mountain, Mount Paektu
+  - 6.075 116.558 7 Mount Kinabalu
+  - -7.54 110.446 7 Mount Merapi, Merapi, Gunung Merapi
+  - -7.942 112.953 4 Mount Bromo, Bromo
+  - -8.108 112.922 7 Mount Semeru, Semeru
+  - -8.343 115.508 7 Mount Agung, Gunung Agung
+  - -8.411 116.457 9 Mount Rinjani, Rinjani
+  - -8.25 118 12 Mount Tambora, Tambora
+  - 3.17 98.392 4 Mount Sinabung, Sinabung
+  - -6.102 105.423 5 Krakatoa, Krakatau, Anak Krakatau
+  - 15.13 120.35 8 Mount Pinatubo, Pinatubo
+  - 13.257 123.685 7 Mayon Volcano, Mayon, Mount Mayon
+  - 14.01 120.998 4 Taal Volcano
+  - 6.987 125.271 7 Mount Apo
+  - 39.702 44.299 12 Mount Ararat
+  - 35.955 52.11 7 Mount Damavand
+  - 43.355 42.439 8 Mount Elbrus, Elbrus
+  - 28.539 33.975 3 Mount Sinai
+  - 45.833 6.865 7 Mont Blanc, Monte Bianco
+  - 45.976 7.658 3 Matterhorn
+  - 46.577 8.005 3 Eiger
+  - 46.537 7.962 3 Jungfrau
+  - 47.421 10.985 3 Zugspitze
+  - 47.074 12.694 3 Grossglockner
+  - 37.751 14.994 14 Mount Etna, Etna
+  - 40.821 14.426 5 Mount Vesuvius, Vesuvius, Vesuvio
+  - 40.086 22.359 9 Mount Olympus
+  - 28.272 -16.642 6 Teide, Mount Teide
+  - 56.797 -5.004 3 Ben Nevis
+  - 53.068 -4.076 3 Snowdon, Yr Wyddfa
+  - 63.63 -19.62 7 Eyjafjallajökull
+  - -3.076 37.353 22 Mount Kilimanjaro, Kilimanjaro
+  - -0.152 37.308 20 Mount Kenya
+  - 1.137 34.56 28 Mount Elgon
+  - 4.217 9.173 15 Mount Cameroon
+  - -1.52 29.25 6 Mount Nyiragongo, Nyiragongo
+  - -33.963 18.403 3 Table Mountain
+  - 63.069 -151.007 12 Denali, Mount McKinley
+  - 46.853 -121.76 15 Mount Rainier, Mount Rainier National Park
+  - 46.191 -122.194 8 Mount St. Helens, Mount Saint Helens
+  - 45.374 -121.696 9 Mount Hood
+  - 48.777 -121.814 8 Mount Baker
+  - 46.202 -121.491 8 Mount Adams
+  - 36.579 -118.292 3 Mount Whitney
+  - 38.841 -105.042 5 Pikes Peak
+  - 44.271 -71.303 3 Mount Washington
+  - 43.879 -103.459 1 Mount Rushmore
+  - 19.421 -155.287 15 Kilauea
+  - 19.475 -155.608 25 Mauna Loa
+  - 19.821 -155.468 15 Mauna Kea
+  - 19.023 -98.622 8 Popocatépetl
+  - 14.473 -90.88 6 Volcán de Fuego, Fuego Volcano
+  - 10.463 -84.703 4 Arenal Volcano
+  - 4.892 -75.324 8 Nevado del Ruiz
+  - -0.684 -78.437 8 Cotopaxi Volcano
+  - -1.467 -78.442 6 Tungurahua Volcano
+  - -9.122 -77.604 6 Huascarán
+  - -32.653 -70.011 7 Aconcagua
+  - -43.595 170.142 6 Mount Cook, Aoraki
+  - -39.281 175.564 10 Mount Ruapehu, Ruapehu
+  - -39.296 174.064 10 Mount Taranaki
+  - -36.456 148.263 3 Mount Kosciuszko
+  - -25.345 131.036 3 Uluru, Ayers Rock
+  - -77.53 167.15 12 Mount Erebus
+park:
+  - 44.6 -110.5 55 Yellowstone National Park, Yellowstone
+  - 37.85 -119.55 33 Yosemite National Park, Yosemite
+  - 36.1 -112.1 70 Grand Canyon, Grand Canyon National Park
+  - 37.3 -113.05 15 Zion National Park, Zion Canyon
+  - 37.58 -112.18 12 Bryce Canyon National Park, Bryce Canyon
+  - 38.72 -109.57 11 Arches National Park
+  - 38.2 -109.93 23 Canyonlands National Park, Canyonlands
+  - 38.3 -111.2 35 Capitol Reef National Park, Capitol Reef
+  - 48.7 -113.8 40 Glacier National Park
+  - 43.8 -110.7 22 Grand Teton National Park, Grand Teton
+  - 40.35 -105.7 20 Rocky Mountain National Park
+  - 37.23 -108.46 9 Mesa Verde National Park, Mesa Verde
+  - 47.8 -123.6 38 Olympic National Park
+  - 48.7 -121.2 30 North Cascades National Park, North Cascades
+  - 42.94 -122.1 15 Crater Lake National Park, Crater Lake
+  - 36.5 -118.57 24 Sequoia National Park
+  - 36.88 -118.55 26 Kings Canyon National Park, Kings Canyon
+  - 41.3 -124 25 Redwood National Park
+  - 40.49 -121.42 12 Lassen Volcanic National Park, Lassen Peak
+  - 36.45 -117 75 Death Valley, Death Valley National Park
+  - 33.87 -115.9 36 Joshua Tree National Park
+  - 29.27 -103.25 35 Big Bend National Park
+  - 32.15 -104.55 10 Carlsbad Caverns
+  - 43.8 -102.3 35 Badlands National Park
+  - 25.5 -80.85 55 Everglades, Everglades National Park
+  - 44.34 -68.25 12 Acadia National Park
+  - 38.5 -78.45 50 Shenandoah National Park
+  - 37.19 -86.1 9 Mammoth Cave
+  - 63.33 -150.5 90 Denali National Park
+  - 58.6 -136.6 65 Glacier Bay National Park, Glacier Bay
+  - 36.98 -110.1 18 Monument Valley
+  - 40.782 -73.965 2 Central Park
+  - 51.5 -116 55 Banff National Park
+  - 52.85 -118 65 Jasper National Park
+  - 51.4 -116.5 22 Yoho National Park
+  - 45.8 -78.4 50 Algonquin Park, Algonquin Provincial Park
+  - -51 -73 26 Torres del Paine
+  - -25.69 -54.44 4 Iguazu Falls
+  - 5.97 -62.54 2 Angel Falls
+  - 54.47 -3.08 28 Lake District
+  - 53.33 -1.8 24 Peak District
+  - 54.25 -2.2 27 Yorkshire Dales
+  - 54.38 -0.9 24 North York Moors
+  - 52.9 -3.9 32 Snowdonia, Eryri
+  - 51.88 -3.45 28 Brecon Beacons
+  - 50.57 -3.92 18 Dartmoor
+  - 51.13 -3.65 18 Exmoor
+  - 57.07 -3.6 38 Cairngorms
+  - 44.87 15.6 10 Plitvice Lakes
+  - 68.32 18.68 6 Abisko National Park, Abisko
+  - 64.4 -16.8 60 Vatnajökull
+  - 38.65 34.83 45 Cappadocia
+  - -2.33 34.83 75 Serengeti, Serengeti National Park
+  - -3.2 35.5 45 Ngorongoro
+  - -1.49 35.14 24 Maasai Mara, Masai Mara
+  - -2.65 37.25 13 Amboseli
+  - -2.9 38.5 90 Tsavo
+  - -24 31.5 150 Kruger National Park, Kruger Park
+  - -18.95 15.9 110 Etosha
+  - -18.65 24.5 65 Chobe National Park
+  - -0.9 29.2 110 Virunga National Park, Virunga
+  - 26.66 93.35 22 Kaziranga
+  - 29.53 78.94 20 Jim Corbett National Park
+  - 27.5 84.33 28 Chitwan National Park
+  - 28.2 85.55 26 Langtang
+  - 33.2 103.9 16 Jiuzhaigou
+  - -13 132.5 85 Kakadu, Kakadu National Park
+  - -45.4 167.3 90 Fiordland
+  - -39.2 175.58 18 Tongariro, Tongariro National Park
+  - -40.92 172.97 11 Abel Tasman National Park
+lake:
+  - 57.3 -4.45 18 Loch Ness
+  - 56.1 -4.62 17 Loch Lomond
+  - 46 9.26 22 Lake Como, Lago di Como
+  - 45.63 10.67 24 Lake Garda, Lago di Garda, Gardasee
+  - 45.95 8.63 26 Lake Maggiore, Lago Maggiore
+  - 47 8.45 16 Lake Lucerne, Vierwaldstättersee
+  - 47.25 8.68 17 Lake Zurich, Zürichsee
+  - 46.364 14.094 1 Lake Bled
+  - 32.82 35.59 9 Sea of Galilee
+  - 45 -84 550 Great Lakes
+  - 42.7 -76.8 60 Finger Lakes
+  - 47.62 -122.26 14 Lake Washington
+  - 14.69 -91.2 8 Lake Atitlán
+  - 20.55 96.92 9 Inle Lake
+site:
+  - 38.898 -77.037 1 White House
+  - 38.871 -77.056 1 Pentagon
+  - 38.89 -77.009 1 United States Capitol, U.S. Capitol
+  - 38.889 -77.05 1 Lincoln Memorial
+  - 40.758 -73.986 1 Times Square
+  - 40.706 -74.009 1 Wall Street
+  - 40.712 -74.013 1 World Trade Center
+  - 40.748 -73.986 1 Empire State Building
+  - 40.689 -74.045 1 Statue of Liberty
+  - 40.706 -73.997 1 Brooklyn Bridge
+  - 40.751 -73.994 1 Madison Square Garden
+  - 40.83 -73.926 1 Yankee Stadium
+  - 42.347 -71.097 1 Fenway Park
+  - 41.948 -87.656 1 Wrigley Field
+  - 42.374 -71.117 1 Harvard University, Harvard
+  - 42.36 -71.092 1 Massachusetts Institute of Technology
+  - 41.316 -72.922 1 Yale University
+  - 37.82 -122.479 1 Golden Gate Bridge
+  - 33.812 -117.919 1 Disneyland
+  - 28.385 -81.564 6 Walt Disney World, Disney World
+  - 28.573 -80.649 10 Kennedy Space Center
+  - 47.62 -122.349 1 Space Needle
+  - 36.016 -114.738 1 Hoover Dam
+  - 36.115 -115.173 3 Las Vegas Strip
+  - 29.426 -98.486 1 The Alamo
+  - 29.958 -90.065 1 French Quarter
+  - 43.643 -79.387 1 CN Tower
+  - 20.684 -88.568 1 Chichen Itza
+  - 17.222 -89.624 3 Tikal
+  - -13.163 -72.545 1 Machu Picchu
+  - -22.952 -43.21 1 Christ the Redeemer, Cristo Redentor, Corcovado
+  - 48.858 2.294 1 Eiffel Tower, Tour Eiffel, Torre Eiffel, Eiffelturm
+  - 48.861 2.336 1 Louvre
+  - 48.853 2.35 1 Notre-Dame de Paris
+  - 48.874 2.295 1 Arc de Triomphe
+  - 48.87 2.308 1 Champs-Élysées
+  - 48.636 -1.511 1 Mont-Saint-Michel
+  - 49.37 -0.88 4 Omaha Beach
+  - 51.501 -0.142 1 Buckingham Palace
+  - 51.501 -0.125 1 Big Ben
+  - 51.503 -0.128 1 Downing Street
+  - 51.499 -0.127 1 Westminster Abbey
+  - 51.508 -0.128 1 Trafalgar Square
+  - 51.506 -0.075 1 Tower Bridge
+  - 51.508 -0.076 1 Tower of London
+  - 51.519 -0.127 1 British Museum
+  - 51.47 -0.454 3 Heathrow, Heathrow Airport
+  - 51.154 -0.182 2 Gatwick, Gatwick Airport
+  - 53.463 -2.291 1 Old Trafford
+  - 51.179 -1.826 1 Stonehenge
+  - 55.02 -2.3 55 Hadrian's Wall
+  - 55.241 -6.512 1 Giant's Causeway
+  - 52.972 -9.426 4 Cliffs of Moher
+  - 52.516 13.378 1 Brandenburg Gate, Brandenburger Tor
+  - 52.535 13.39 10 Berlin Wall
+  - 47.558 10.75 1 Neuschwanstein
+  - 41.89 12.492 1 Colosseum, Colosseo
+  - 41.901 12.483 1 Trevi Fountain
+  - 41.902 12.454 1 St. Peter's Basilica
+  - 41.404 2.174 1 Sagrada Família
+  - 41.381 2.123 1 Camp Nou
+  - 37.972 23.726 1 Acropolis, Parthenon
+  - 41.009 28.98 1 Hagia Sophia
+  - 41.037 28.985 1 Taksim Square
+  - 55.752 37.617 1 Kremlin, Кремль
+  - 55.754 37.621 1 Red Square
+  - 29.979 31.134 2 Pyramids of Giza, Great Pyramid
+  - 30.044 31.236 1 Tahrir Square
+  - 25.74 32.601 1 Valley of the Kings
+  - 30.329 35.444 3 Petra
+  - 31.778 35.236 1 Temple Mount, Al-Aqsa Mosque, Western Wall
+  - 21.423 39.826 1 Kaaba
+  - 25.197 55.274 1 Burj Khalifa
+  - 27.175 78.042 1 Taj Mahal
+  - 28.656 77.241 1 Red Fort
+  - 31.62 74.877 1 Golden Temple
+  - 13.412 103.867 5 Angkor Wat, Angkor
+  - -7.608 110.204 1 Borobudur
+  - 3.158 101.712 1 Petronas Towers
+  - 39.916 116.391 1 Forbidden City
+  - 39.905 116.391 1 Tiananmen Square, Tiananmen
+  - 40.43 116.57 500 Great Wall of China
+  - 30.823 111.004 2 Three Gorges Dam
+  - 35.659 139.745 1 Tokyo Tower
+  - -33.857 151.215 1 Sydney Opera House
+  - -38.65 143.4 90 Great Ocean Road
+  - 34.1 71.1 15 Khyber Pass
+  - 35.6 74.6 350 Karakoram Highway
+  - 32.372 77.247 3 Rohtang Pass
