@@ -25,9 +25,12 @@ def upgraded(manifest: Manifest, arrays: Path) -> tuple[Manifest, Path]:
     frozen = read_json(_FORMAT_1)
     folder = cache_folder() / "migrated" / digest([str(arrays.resolve()), frozen, code_digest(__name__)])
     if not folder.exists():
+        from geovw.model.relabel import relabelled
+
+        changed = _added_since_format_1(manifest, arrays, frozen) | relabelled(manifest, arrays)
         with atomic_write(folder, replace=False) as draft:
             draft.mkdir()
-            for name, values in _added_since_format_1(manifest, arrays, frozen).items():
+            for name, values in changed.items():
                 np.save(draft / f"{name}.npy", values)
             for path in arrays.resolve().glob("*.npy"):
                 if not (draft / path.name).exists():
