@@ -21,7 +21,7 @@ def answer_columns(locator: Locator, answers: Answers, min_confidence: float = 0
     is_sure, result = answers.confidence[:, 0] >= min_confidence, dict[str, Any]()
     for rank, (site, chance) in enumerate(zip(answers.site.T, answers.confidence.T, strict=True), 1):
         shown = np.where(is_sure, site, -1)
-        columns = locator.labels.columns(locator.sites, shown)
+        columns = locator.labels.columns(locator.sites, shown, answers.offset_km[:, rank - 1])
         has_confidence = (shown if rank > 1 else site) >= 0
         columns["confidence"] = np.where(has_confidence, chance.round(_CONFIDENCE_DECIMALS), np.nan)
         if rank > 1:
