@@ -49,6 +49,7 @@ _OTHER_WORDS = _word_set(
     "place location locality town city village municipality parish borough neighborhood neighbourhood suburb district "
     "county state province region country admin zip zipcode postcode postal fips geonameid geohash address street site "
     "station island zone timezone tz offset date time year month day category class type topic lang language title "
+    "description bio note remarks comment "
     "latitude longitude lat lon coordinate elevation altitude depth event habitat recorded collector identified "
     "scientific species genus family taxon epithet georeference georeferenced geography "
     "ort stadt gemeinde kreis bundesland plz ville commune departement lieu ciudad municipio provincia estado lugar "

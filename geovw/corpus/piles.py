@@ -26,8 +26,10 @@ TOWN_KM, TOWN_POPULATION = 15.0, 5000
 N_JUDGED, N_OTHERS = 300, 3000
 # Two documents are neighbours if they are as close as this share of all pairs, which suits a city as well as the world.
 NEIGHBOURLY_SHARE = 0.05
-# Where a corpus's texts say less about place than this, as chat does, a town cannot be expected to show in them.
-LEAST_TELLING_COHERENCE = 0.25
+# Where a corpus's texts say less about place than this, as chat does, a place cannot be expected to show in them.
+LEAST_TELLING_COHERENCE = 0.15
+# A pile's coherence, as a share of the corpus's. A real place has about 1, and a pile of one country's texts 0.5.
+MOST_COHERENCE_IN_TOWN, MOST_COHERENCE_OUT_OF_TOWN = 0.5, 0.7
 STANDARD_ERRORS = 2
 
 
@@ -69,10 +71,10 @@ def _is_pile(rows: Rows, own: np.ndarray, others: np.ndarray, point: np.ndarray)
     if in_town and not is_large:
         return False
     here, elsewhere = _coherences(rows, own[:N_JUDGED], others[:N_OTHERS])
-    is_incoherent = here.value + here.margin < elsewhere.value / 2
-    if in_town:
-        return is_incoherent and elsewhere.value >= LEAST_TELLING_COHERENCE
-    return is_incoherent or (is_large and here.value <= here.margin)
+    if is_large and not in_town and here.value <= here.margin:
+        return True
+    most = elsewhere.value * (MOST_COHERENCE_IN_TOWN if in_town else MOST_COHERENCE_OUT_OF_TOWN)
+    return elsewhere.value >= LEAST_TELLING_COHERENCE and here.value + here.margin < most
 
 
 def _is_in_town(point: np.ndarray) -> bool:

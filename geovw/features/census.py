@@ -47,7 +47,7 @@ class Census:
         )
 
     def add(self, hashed: Hashed, vectors: np.ndarray, users: np.ndarray) -> None:
-        """Count some documents, given each one's unit vector and the number of its user, or -1 if it counts for none."""
+        """Count some documents, given each one's unit vector and the number of its user (-1 for nobody)."""
         if self._n + len(hashed.key) > len(self._table.key):
             old, self._table = self._table, self._allocate(2 * self._n + len(hashed.key), self._table.users.shape[1])
             for new_array, old_array in zip(self._table[1:], old[1:], strict=True):
