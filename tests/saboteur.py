@@ -77,14 +77,6 @@ def pause_first_job(journal, pipe):
         _at_second_write(pause)
 
 
-def cut_one_shard(journal):
-    """Drop whole lines, which VW would never notice."""
-    if _own_job() and not entries(journal, "cut"):
-        for shard in itertools.islice(Path("work").glob("*/*/*/[0-9]*/*.vw"), 1):
-            shard.write_text("".join(shard.read_text().splitlines(keepends=True)[:-1]))
-            _record(journal, "cut", shard)
-
-
 def kill_at_change(number):
     """Die just before the process's nth change to any file or folder."""
     changes = itertools.count(1)

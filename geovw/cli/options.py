@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 Batch = TypeVar("Batch", bound=Sized)
 
-ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.")]
+# As in `geovw.geo.sphere`, which a command would have to load NumPy to read.
+USUAL_NEAR_KM = 161.0
+
+ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder, or `world` for the built-in one.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")
 ]

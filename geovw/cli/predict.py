@@ -1,8 +1,9 @@
 """`geovw predict`."""
 
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +13,8 @@ from geovw.errors import GeovwError
 from geovw.runtime.publishing import output_stream
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from geovw.model.prediction import Prediction
 
 
@@ -30,6 +33,10 @@ def predict(
     top: Annotated[int, typer.Option(metavar="K", help="Also give up to K - 1 distinct alternatives.")] = 1,
     min_confidence: Annotated[float, typer.Option(help="Blank the answers that are less sure, from 0 to 1.")] = 0.0,
     within: options.WithinOption = None,
+    together: Annotated[
+        bool, typer.Option("--together", help="The texts are from one area: learn it from the sure answers.")
+    ] = False,
+    near_km: Annotated[float, typer.Option(help="The distance that confidence is about.")] = options.USUAL_NEAR_KM,
     explain: Annotated[bool, typer.Option("--explain", help="Give the words and names behind each answer.")] = False,
     graph: options.GraphOption = None,
     assignments: options.Assignments = None,
@@ -50,19 +57,20 @@ def predict(
         model = with_graph_from(model, graph, options.corpus_settings(None))
     if output and output.suffix.lower() == ".html" and "text" not in kept:
         kept.append("text")  # A map's points are of little use without their texts.
-    asked = {"top": top, "min_confidence": min_confidence, "within": within, "explain": explain}
+    asked: dict[str, Any] = {"top": top, "min_confidence": min_confidence, "within": within, "explain": explain}
+    asked |= {"together": together, "near_km": near_km}
     prediction = Prediction(model, kept, threads=cores, **asked)
     if source and fill:
         _fill(prediction, source, output, assignments)
     else:
         if source is None:
-            documents = [one_document(str(text), field or [], model.fields, kept)]
+            documents: Iterable[pa.Table] = [one_document(str(text), field or [], model.fields, kept)]
         else:
             documents = streaming.file_documents(model, source, assignments, kept)
         write = writer_for(output)
         with output_stream(output) as stream:
             write(prediction.over(documents), stream)
-    streaming.say([prediction.unfamiliarity()])
+    streaming.say([prediction.unfamiliarity(), prediction.crowding()])
 
 
 def _fill(prediction: "Prediction", source: Path, output: Path | None, assignments: list[str] | None) -> None:

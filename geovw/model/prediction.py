@@ -1,41 +1,74 @@
 """Streaming a file's documents through a model."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus import KEEP_PREFIX
+from geovw.geo.sphere import NEAR_KM
 from geovw.model.model import Model
 from geovw.model.outputs import as_arrays
+from geovw.model.priors import Crowding
+
+# The answers of a model whose own corpus is less spread out than this always crowd.
+_WORLDWIDE_SPREAD_KM = 1000
 
 
 class Prediction:
     """Turns batches of documents into batches of `id`, the answer's columns, and the kept ones."""
 
-    def __init__(self, model: Model, keep: Sequence[str] = (), **options: Any) -> None:
-        """`options` are those of `Model.answer`."""
-        self.model, self.keep, self.options = model, keep, options
+    def __init__(self, model: Model, keep: Sequence[str] = (), *, together: bool = False, **options: Any) -> None:
+        """`together` and the other `options` are those of `Model.answer`."""
+        self.model, self.keep, self.together, self.options = model, keep, together, options
         self.kept_names: list[str] = []
         """What the kept columns are called in the answers, from the first batch on."""
         self.n_rows, self._n_answered, self._total_unknown_share = 0, 0, 0.0
+        is_confined = together or options.get("within") or model.locator.tree.spread_km[0] < _WORLDWIDE_SPREAD_KM
+        may_suggest_together = model.can_tag and not is_confined and options.get("near_km", NEAR_KM) == NEAR_KM
+        self._crowding = Crowding() if may_suggest_together else None
 
     def over(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
-        for batch in batches:
+        for batch in self.surveyed(batches):
             yield self._answer(batch)
         if not self.n_rows:
             names = ["id", "text", *self.model.fields, *(KEEP_PREFIX + name for name in self.keep)]
             yield self._answer(pa.table(dict.fromkeys(names, pa.array([], pa.string()))))
 
+    def surveyed(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        """The same batches. A collection is first seen whole, and waits on disk since a pipe is read only once."""
+        if not self.together:
+            yield from batches
+            return
+        with TemporaryFile() as spool:
+            texts = (self.model.columns_of(_spooled(batch, spool)) for batch in batches)
+            area = self.model.area_of(texts, within=self.options.get("within"), threads=self.options.get("threads"))
+            self.options["area"], end = area, spool.tell()
+            spool.seek(0)
+            while spool.tell() < end:
+                yield pa.ipc.open_stream(spool).read_all()
+
     def unfamiliarity(self) -> str | None:
         return self.model.unfamiliarity(self._total_unknown_share, self._n_answered)
 
+    def crowding(self) -> str | None:
+        """What to tell the user if their texts look like one collection, and were not taken as one."""
+        if self._crowding is None or (spread_km := self._crowding.spread_km()) is None:
+            return None
+        return (
+            f"The sure answers crowd together, about {max(spread_km, 1):,.0f} km from their centre. If all the texts "
+            "are from that area, --together places the others better."
+        )
+
     def answers(self, batch: pa.Table) -> dict[str, pa.Array]:
-        """The model's own columns for a batch of documents."""
+        """The model's own columns for one of the `surveyed` batches, or some of its rows."""
         answers, unknown_share = self.model.answer(self.model.columns_of(batch), **self.options)
         self._n_answered += len(unknown_share)
         self._total_unknown_share += float(unknown_share.sum())
+        if self._crowding is not None:
+            self._crowding.add(answers["lat"], answers["lon"], answers["confidence"])
         return as_arrays(answers)
 
     def ids(self, batch: pa.Table) -> pa.ChunkedArray:
@@ -53,6 +86,13 @@ class Prediction:
         kept = {f"input_{name}" if name in columns else name: _kept(batch, name) for name in self.keep}
         self.kept_names[:] = kept
         return pa.Table.from_arrays([*columns.values(), *kept.values()], [*columns, *kept])
+
+
+def _spooled(batch: pa.Table, spool: IO[bytes]) -> pa.Table:
+    """Each batch is a stream of its own, since those of a JSON file can differ in their columns."""
+    with pa.ipc.new_stream(spool, batch.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as stream:
+        stream.write_table(batch)
+    return batch
 
 
 def _kept(batch: pa.Table, name: str) -> pa.ChunkedArray:

@@ -57,7 +57,7 @@ class Filling:
         self._point_pattern: str | None = None
 
     def over(self, batches: Iterable[pa.Table]) -> Iterator[Additions]:
-        return map(self._additions, batches)
+        return map(self._additions, self.prediction.surveyed(batches))
 
     def summary(self) -> list[str]:
         counts = self._counts
