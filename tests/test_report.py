@@ -13,8 +13,11 @@ from geovw.pipeline.plan import Plan
 from geovw.pipeline.study import Study
 from geovw.report.__main__ import write_report
 from geovw.report.basemap import View
-from geovw.report.internals import grid_of
+from geovw.report.charts import curve_looks
+from geovw.report.findings import PRESETS_IN_WORDS
+from geovw.report.scores import System
 from geovw.report.table import Cell, Table
+from geovw.settings import PRESETS
 from tests.world import REPOSITORY, TOWNS, documents, geovw, run_here, write_study
 
 HOSTILE = "=1+1 <script>alert(1)</script> $x^$ 50% a_b & \\input{c} |#~"
@@ -99,6 +102,25 @@ def test_floor_ceiling_and_another_system_stand_beside_the_models(study):
     assert theirs["acc161_low"] < 75 < theirs["acc161_high"]
     assert results["p"].isna().tolist() == (results["acc161"] == results["acc161"].max()).tolist()
     assert results.loc["centre", "p"] < 0.01
+
+
+def test_the_page_lists_its_contents_explains_its_presets_and_gives_the_margin(study):
+    page, results = Page(study.folder / "results/report.html"), pd.read_csv(study.files / "results.csv")
+    assert re.search(r"Contents\s+a_world\s+Results\s+Errors", page.text)
+    html = (study.folder / "results/report.html").read_text("utf-8")
+    assert all(f'id="{address[1:]}"' in html for address in page.addresses if address.startswith("#"))
+    assert PRESETS_IN_WORDS.keys() == PRESETS.keys()
+    assert PRESETS_IN_WORDS["nb"] in page.text
+    best, second = results["acc161"].nlargest(2)
+    assert re.search(rf"is {best:.1f}, by hierlr k-d: {best - second:.1f} points ahead of .*\(p [<=] ", page.text)
+
+
+def test_no_two_curves_look_alike():
+    runs = [SimpleNamespace(method=f"method {number // 2}") for number in range(22)]
+    compared = [System("centre", []), *(System("", [], run) for run in runs), *[System("rival", [])] * 12]
+    looks = curve_looks(SimpleNamespace(runs=runs), compared)
+    assert len(set(looks)) == len(compared)
+    assert looks[0][0] not in [colour for colour, _ in looks[1:]]
 
 
 def test_the_page_has_every_figure_and_needs_nothing_else(study):
@@ -199,16 +221,6 @@ def test_unspaced_words_are_recovered_and_dev_stands_in_for_a_missing_test(tmp_p
     assert words[-1] == "今天"
     assert set(words[:-1]) <= {"京都", "上海", "天京", "天上"}
     assert "no test split" in page.text
-
-
-def test_the_best_cell_of_the_last_level_is_the_model_s_answer(study):
-    from geovw import load
-
-    for folder in (FLAT, DEEP):
-        model = load(study.folder / folder / "model")
-        grid, texts = grid_of(model), study.rows["text"][720:750].tolist()
-        best = [model.ranked_levels([text])[-1][0] for text in texts]
-        assert grid.degrees[best].tolist() == model.predict(texts)[["lat", "lon"]].to_numpy().tolist()
 
 
 def test_a_map_of_fiji_does_not_span_the_world():

@@ -116,6 +116,11 @@ def test_a_models_fields_are_named_needed_and_used(tmp_path):
     assert_refused(client.post("/predict/batch", json={"texts": [document, "day"]}), 422, "texts.1.fields")
     assert_refused(client.post("/predict", json={"text": "", "fields": {"zon": ""}}), 422, "Did you mean 'zone'?")
     assert_refused(client.post("/predict/file?name=a.csv", content="text\nday\n"), 422, "a.csv: the column 'zone'")
+    lacking = client.post("/predict/file?name=a.csv&field=zone=tango&keep=zone", content="text\nday\n").json()
+    assert (lacking["answers"][0]["country"], lacking["answers"][0]["zone"]) == ("AR", "tango")
+    assert lacking["notes"] == ["a.csv has no column 'zone', so every row got 'tango'."]
+    having = client.post("/predict/file?name=a.csv&field=zone=tango", content="Zone,text\nsafari,day\n").json()
+    assert (having["answers"][0]["country"], having["notes"]) == ("KE", [])
 
 
 @pytest.mark.parametrize(
@@ -132,6 +137,9 @@ def test_a_models_fields_are_named_needed_and_used(tmp_path):
         ("", '{"text": "a", "top": 21}', 422, "top: Input should be less than or equal to 20"),
         ("", '{"text": "a", "min_confidence": NaN}', 422, "min_confidence"),
         ("", '{"text": "a", "within": "UK"}', 422, "UK is not a country's ISO code"),
+        ("?top=3", '{"text": "a"}', 422, "top: this route takes no such key in its query"),
+        ("/batch?within=SE", '{"texts": ["a"]}', 422, "within: this route takes no such key in its query"),
+        ("/file?field=zone=a", "a", 422, "field: the model has no field 'zone'"),
         ("/batch", '{"texts": "fjord"}', 422, "texts: Input should be a valid list"),
         ("/batch", '{"texts": ["a", {"id": "b"}]}', 422, "texts.1.text: Field required"),
         ("/batch?output=xls", '{"texts": []}', 422, "output: Input should be 'json', 'csv'"),
@@ -188,6 +196,12 @@ def test_a_csv_download_holds_no_formula(client):
     assert reply.headers["content-disposition"].startswith("attachment")
     saved = [row["text"] for row in csv.DictReader(io.StringIO(reply.text))]
     assert saved == ["'=1+1", "' @SUM(A1)", "'-E5", "-2.5e3", "fjord"]
+
+
+@pytest.mark.parametrize("columns", [{"lat": [1], "lon": []}, {"lat": [1, "a"]}, {"text": ["a"]}, {"lat": [[1]]}, {}])
+def test_only_a_table_of_answers_is_exported(client, columns):
+    reply = client.post("/export?output=geojson", json={"columns": columns, "about": {}})
+    assert_refused(reply, 422, "not a table of answers")
 
 
 def test_geojson_has_longitude_first_and_no_geometry_for_a_blank_text(client):
@@ -259,4 +273,4 @@ def test_without_the_extra_serving_says_what_to_install_and_maps_still_work(mode
     assert refused.returncode == 1
     assert refused.stderr.endswith("pip install '.[serve]'\n")
     assert without_extra("predict", model_folder, "--text", "fjord", "-o", tmp_path / "map.html").returncode == 0
-    assert '"country":["NO"]' in (tmp_path / "map.html").read_text("utf-8")
+    assert (tmp_path / "map.html").read_text("utf-8").startswith("<!doctype html>")

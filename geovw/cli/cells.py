@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from geovw.cli.options import ModelFolder
-from geovw.cli.predict import one_document
+from geovw.cli.streaming import one_document
 from geovw.errors import GeovwError
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".html", ".geojson")
@@ -23,7 +23,7 @@ def cells(
     """Map how a model ranks its cells for a text, level by level, or export its grid."""
     from geovw.model.model import load
     from geovw.report.cell_map import cells_file
-    from geovw.runtime.files import atomic_write
+    from geovw.runtime.publishing import output_stream
 
     suffix = output.suffix.lower()
     if suffix not in _SUFFIXES:
@@ -36,5 +36,5 @@ def cells(
         if not "".join(document).strip():
             raise GeovwError("--text: it is blank, so no cell can be ranked.")
     content = cells_file(model, document, suffix.removeprefix("."))
-    with atomic_write(output) as draft:
-        draft.write_bytes(content)
+    with output_stream(output) as stream:
+        stream.write(content)

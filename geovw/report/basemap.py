@@ -1,20 +1,25 @@
 """A panel with land on it, in equirectangular projection, about any part of the Earth."""
 
-from functools import cache, partial
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from geovw.geo.land import outlines
 from geovw.geo.sphere import centre
+from geovw.maps.towns import all_towns
 
 LAND, DATA, BORDERS, MARKS = -3, -2, -1, 3
 """The layers. Those below 0 are saved as one image, since coasts as vectors would take a megabyte a panel."""
 _LEAST_SPAN_DEGREES, _WIDEST_REGION_DEGREES, _MARGIN, _MOST_STRETCHED_LAT = 1.0, 200.0, 1.15, 65
-_rings = cache(outlines)
+HALO = [withStroke(linewidth=2, foreground="white")]
+_TOWNS_TRIED, _NAME_COLOUR = 150, "#333333"
+# Half the width and height that a town's name may take, as shares of the panel's.
+_NAME_ROOM = np.array([0.12, 0.09])
 
 
 class View(NamedTuple):
@@ -61,7 +66,7 @@ def _beside(degrees: np.ndarray, lon: float) -> np.ndarray:
 
 def draw_land(axes: Axes, view: View) -> None:
     low, high = (view.west, view.south), (view.east, view.north)
-    rings = [ring + shift for shift in view.shifts for ring in _rings()]
+    rings = [ring + shift for shift in view.shifts for ring in outlines()]
     rings = [ring for ring in rings if (ring.max(axis=0) >= low).all() and (ring.min(axis=0) <= high).all()]
     axes.add_collection(PolyCollection(rings, facecolor="#e9e7e2", linewidth=0, zorder=LAND), autolim=False)
     axes.add_collection(LineCollection(rings, color="#4a4a4a", linewidth=0.25, zorder=BORDERS), autolim=False)
@@ -69,12 +74,29 @@ def draw_land(axes: Axes, view: View) -> None:
     axes.tick_params(labelsize=7, length=2, width=0.5, colors="#444444")
     for axis, sides in ((axes.xaxis, "WE"), (axes.yaxis, "SN")):
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 3, 5, 6, 10]))
-        axis.set_major_formatter(partial(_compass, sides=sides))
+        axis.set_major_formatter(partial(compass, sides=sides))
 
 
-def _compass(degrees: float, _tick: int = 0, *, sides: str) -> str:
+def name_towns(axes: Axes, view: View, clear_of: np.ndarray) -> None:
+    """The largest towns in view that have room. `clear_of` is `(n, 2)` x and y of what their names must not cover."""
+    towns = all_towns()
+    degrees = np.column_stack([towns["lat"].to_numpy(), towns["lon"].to_numpy()])
+    in_view = np.flatnonzero(view.holds(degrees))[:_TOWNS_TRIED]
+    corner, size = np.array([view.west, view.south]), np.array([view.east - view.west, view.north - view.south])
+    taken, named = (clear_of - corner) / size, np.zeros((0, 2))
+    for town, point in zip(in_view, view.points(degrees[in_view]), strict=True):
+        at = (point - corner) / size
+        has_room = (np.abs(taken - at) > _NAME_ROOM).any(axis=1).all() and (np.abs(at - 0.5) < 0.5 - _NAME_ROOM).all()
+        if has_room and (np.abs(named - at) > 2 * _NAME_ROOM).any(axis=1).all():
+            named = np.vstack([named, at])
+            axes.plot(*point, marker="o", markersize=1.8, color=_NAME_COLOUR)
+            look: dict[str, Any] = {"fontsize": 6, "color": _NAME_COLOUR, "ha": "center", "path_effects": HALO}
+            axes.annotate(towns["name"][town].as_py(), tuple(point), (0, 2.5), textcoords="offset points", **look)
+
+
+def compass(degrees: float, _tick: int = 0, *, sides: str) -> str:
     """
-    >>> _compass(190, sides="WE"), _compass(0, sides="SN")
+    >>> compass(190, sides="WE"), compass(0, sides="SN")
     ('170°W', '0°')
     """
     degrees = round((degrees + 180) % 360 - 180, 6)

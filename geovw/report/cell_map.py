@@ -1,7 +1,7 @@
 """Maps of the cells' ranks for one document, with a panel for each level."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,12 +11,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.patheffects import withStroke
 from matplotlib.ticker import LogLocator
 
-from geovw.geo.sphere import distance_km
+from geovw.geo.sphere import NEAR_KM, distance_km
 from geovw.model.model import Model
-from geovw.report.basemap import DATA, MARKS, View, draw_land
+from geovw.report.basemap import DATA, HALO, MARKS, View, compass, draw_land, name_towns
 from geovw.report.drawing import WIDTH_INCHES, as_bytes, picture, styled
 from geovw.report.geojson import as_geojson, corners
 from geovw.report.internals import Grid, grid_of
@@ -24,7 +23,7 @@ from geovw.report.page import Chapter, render
 
 _COLOURS = ListedColormap(colormaps["YlOrRd_r"](np.linspace(0.08, 1, 256)))
 _SHAPE, _N_NUMBERED, _N_NEARBY_CELLS, _OUTLINE = 1.6, 5, 40, "#0050a0"
-_WIDEST_BOX_DEGREES, _MOST_OUTLINED_CELLS = 45, 500
+_WIDEST_BOX_DEGREES, _MOST_OUTLINED_CELLS, _IN_TOWN_KM = 45, 500, 10
 _MARK: dict[str, Any] = {"linestyle": "", "markeredgecolor": "white", "markeredgewidth": 0.6, "zorder": MARKS}
 _MARKS: dict[str, dict[str, Any]] = {
     "answer": _MARK | {"marker": "X", "markersize": 7, "markerfacecolor": "black"},
@@ -41,7 +40,9 @@ def cells_file(model: Model, document: Sequence[str], file_format: str) -> bytes
         if file_format != "html":
             return as_bytes(figure, file_format)
         shown = picture("ranks", explanation(model), figure)
-    return render("The ranks of cells for a text", [Chapter("", [f"“{document[0]}”"], {"": [shown]})]).encode()
+    return render(
+        "The ranks of cells for a text", [Chapter("", [f"“{document[0]}”", figure.get_suptitle()], {"": [shown]})]
+    ).encode()
 
 
 def explanation(model: Model) -> str:
@@ -53,35 +54,71 @@ def explanation(model: Model) -> str:
             "panel enlarges the outlined area."
         )
     dots = " A cell is drawn as a dot at each of its leaves." if grid_of(model).boxes is None else ""
-    return f"{panels} The best cells in view are numbered.{dots}"
+    text = f"{panels} The best cells in view are numbered.{dots}"
+    if model.settings["combine"] != "cell":
+        text += " The answer also weighs other evidence, so it need not lie in the best cell."
+    return text
+
+
+class Panel(NamedTuple):
+    title: str
+    level: int
+    cells: np.ndarray
+    """Best first."""
+    view: View
+
+
+def panels_for(model: Model, grid: Grid, document: Sequence[str]) -> list[Panel]:
+    """One for each level until the best leaf leads, which may be below its own: a parent can lead, and lose later."""
+    levels, panels = model.ranked_levels(document), []
+    for level, cells in enumerate(levels, 1):
+        view = View.around(_surroundings(grid, cells[0]), _SHAPE)
+        panels.append(Panel(f"Level {level}: {len(cells):,} cells ranked", level, cells, view))
+        if cells[0] == levels[-1][0]:
+            break
+    if len(panels) > 1:
+        return panels
+    points = grid.degrees[panels[0].cells]
+    nearby = np.argsort(distance_km(points, np.broadcast_to(points[0], points.shape)))[:_N_NEARBY_CELLS]
+    closer = panels[0]._replace(title="Around the best cell", view=View.around(points[nearby], _SHAPE))
+    return [panels[0]._replace(title=f"All {len(points):,} cells"), closer]
+
+
+def answer_in_words(answer: dict[str, Any]) -> str:
+    """
+    >>> place = {"place": "Fairbanks", "place_km": 408.2, "admin1_name": "Alaska", "country_name": "United States"}
+    >>> answer_in_words({"lat": 68.5, "lon": -147.7, "confidence": 0.314, "place_kind": "point", **place})
+    'Answer: 408 km from Fairbanks, Alaska, United States (68.5°N 147.7°W), 31% sure to within 161 km'
+    """
+    if np.isnan(answer["lat"]):
+        return "No answer"
+    place = ", ".join(dict.fromkeys(filter(None, map(answer.get, ("place", "admin1_name", "country_name")))))
+    if answer.get("place_kind") == "point" and answer["place_km"] >= _IN_TOWN_KM:
+        place = f"{answer['place_km']:,.0f} km from {place}"
+    point = f"{compass(round(answer['lat'], 2), sides='SN')} {compass(round(answer['lon'], 2), sides='WE')}"
+    confidence = f"{min(answer['confidence'], 0.99):.0%} sure to within {NEAR_KM:g} km"
+    return f"Answer: {f'{place} ({point})' if place else point}, {confidence}"
 
 
 def cell_map(model: Model, document: Sequence[str], truth: np.ndarray | None = None) -> Figure:
     """`document` is a text and the model's fields. `truth` is its latitude and longitude."""
     grid, answers = grid_of(model), model.answer([[value] for value in document])[0]
-    levels = list(enumerate(model.ranked_levels(document), 1))
-    # Once the winning leaf has been reached, deeper levels only rank losers.
-    levels = levels[: grid.tree.level[levels[-1][1][0]]]
-    views = [View.around(_surroundings(grid, cells[0], level), _SHAPE) for level, cells in levels]
-    titles = [f"Level {level}: {len(cells):,} cells ranked" for level, cells in levels]
-    if len(levels) == 1:
-        points, best = grid.degrees[levels[0][1]], grid.degrees[levels[0][1][0]]
-        nearby = np.argsort(distance_km(points, np.broadcast_to(best, points.shape)))[:_N_NEARBY_CELLS]
-        levels, views = levels * 2, [*views, View.around(points[nearby], _SHAPE)]
-        titles = [f"All {len(points):,} cells", "Around the best cell"]
-    marks = {"answer": np.array([answers["lat"][0], answers["lon"][0]])}
+    panels, answer = panels_for(model, grid, document), {name: column[0] for name, column in answers.items()}
+    marks = {"answer": np.array([answer["lat"], answer["lon"]])}
     if truth is not None:
         marks["true location"] = truth
 
-    n_rows, most = (len(levels) + 1) // 2, max(2, *(len(cells) for _, cells in levels))
-    figure, colours = Figure((WIDTH_INCHES, 0.35 + 2.3 * n_rows)), ScalarMappable(LogNorm(1, most), _COLOURS)
-    for number, ((level, cells), view) in enumerate(zip(levels, views, strict=True)):
-        axes = figure.add_subplot(n_rows, 2, number + 1, title=titles[number])
+    n_rows, most = (len(panels) + 1) // 2, max(2, *(len(panel.cells) for panel in panels))
+    figure, colours = Figure((WIDTH_INCHES, 0.6 + 2.3 * n_rows)), ScalarMappable(LogNorm(1, most), _COLOURS)
+    figure.suptitle(answer_in_words(answer), fontsize=9, fontweight="bold", wrap=True)
+    for number, (title, level, cells, view) in enumerate(panels):
+        axes, marked = figure.add_subplot(n_rows, 2, number + 1, title=title), np.array(list(marks.values()))
         draw_land(axes, view)
         _draw_cells(axes, view, grid, cells, level, colours)
-        _number_cells(axes, view, grid, cells, np.array(list(marks.values())))
-        if number + 1 < len(views):
-            west, east, south, north, _ = views[number + 1]
+        numbered = _number_cells(axes, view, grid, cells, marked)
+        name_towns(axes, view, clear_of=np.vstack([numbered, view.points(marked)]))
+        if number + 1 < len(panels):
+            west, east, south, north, _ = panels[number + 1].view
             x = view.points(np.array([[0, (west + east) / 2]]))[0, 0] - (east - west) / 2
             axes.add_patch(Rectangle((x, south), east - west, north - south, fill=False, color=_OUTLINE, linewidth=0.9))
         handles = [axes.plot(*view.points(at[None])[0], **_MARKS[name])[0] for name, at in marks.items()]
@@ -93,10 +130,10 @@ def cell_map(model: Model, document: Sequence[str], truth: np.ndarray | None = N
     return figure
 
 
-def _surroundings(grid: Grid, cell: int, level: int) -> np.ndarray:
-    """The leaves' points within the cell of the level before. An outer k-d cell's own box can reach a pole."""
-    leaves, parent = grid.tree.leaves, grid.ancestors(np.array([cell]), level - 1)[0]
-    points = grid.degrees[leaves[grid.ancestors(leaves, level - 1) == parent]]
+def _surroundings(grid: Grid, cell: int) -> np.ndarray:
+    """The leaves' points within the cell's parent. An outer k-d cell's own box can reach a pole."""
+    leaves, parent = grid.tree.leaves, max(grid.tree.parent[cell], 0)
+    points = grid.degrees[leaves[grid.ancestors(leaves, grid.tree.level[parent]) == parent]]
     if grid.boxes is not None and len(points) < _N_NEARBY_CELLS:
         south, west, north, east = grid.boxes[parent]
         if max(north - south, east - west) <= _WIDEST_BOX_DEGREES:
@@ -123,17 +160,17 @@ def _draw_cells(axes: Axes, view: View, grid: Grid, cells: np.ndarray, level: in
             axes.add_collection(PolyCollection(shapes, facecolors=colours.to_rgba(ranks[cells]), **look), autolim=False)
 
 
-def _number_cells(axes: Axes, view: View, grid: Grid, cells: np.ndarray, marks: np.ndarray) -> None:
-    """A number steps aside for a dot or a mark, and is left out where it would touch a better one."""
+def _number_cells(axes: Axes, view: View, grid: Grid, cells: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """A number steps aside for a dot or a mark, and is left out where it would touch a better one. Gives x, y."""
     ranks = np.flatnonzero(view.holds(grid.degrees[cells]))[:_N_NUMBERED]
     points, gap = view.points(grid.degrees[cells[ranks]]), (view.east - view.west) / 25
     if grid.boxes is not None:
         shift = (points - grid.degrees[cells[ranks], ::-1])[:, None]
         ends = corners(grid.boxes[cells[ranks]])[:, [0, 2]] + shift
         points = ends.clip((view.west, view.south), (view.east, view.north)).mean(axis=1)
-    halo = [withStroke(linewidth=2, foreground="white")]
-    look: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "va": "center", "path_effects": halo}
+    look: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "va": "center", "path_effects": HALO}
     for number, point in enumerate(points):
         if (np.abs(points[:number] - point).max(axis=1) > gap).all():
             is_covered = grid.boxes is None or (np.abs(view.points(marks) - point).max(axis=1) < gap).any()
             axes.annotate(str(ranks[number] + 1), tuple(point), (7, 6) if is_covered else (0, 0), **look)
+    return points

@@ -12,6 +12,7 @@ from geovw.report import charts, scores, words
 from geovw.report.cell_map import cell_map, explanation
 from geovw.report.drawing import Picture, picture, styled
 from geovw.report.error_map import error_map
+from geovw.report.findings import margin, presets_table
 from geovw.report.geojson import as_geojson
 from geovw.report.internals import grid_of
 from geovw.report.page import Chapter
@@ -38,9 +39,10 @@ def write_chapter(name: str, entry: CorpusEntry, sweep: Sweep, folder: Path) -> 
 
     compared = scores.systems(sweep, entry.predictions)
     results = scores.comparison_table(sweep, compared)
+    notes.append(margin(results, sweep.select_by))
     with styled():
         drafts: dict[str, list[Table | Picture | None]] = {
-            "Results": [results, scores.oracle_table(sweep)],
+            "Results": [results, presets_table(sweep), scores.oracle_table(sweep)],
             "Errors": [charts.error_chart(sweep, compared), error_map(sweep.best(sweep.chosen), sweep.split)],
             "Choosing on dev": [scores.sweep_table(sweep), *(charts.sweep_chart(sweep, key) for key in ("size", "sf"))],
             "Cost and settings": [scores.cost_table(sweep), scores.settings_table(sweep)],

@@ -1,5 +1,6 @@
 """Accuracy against a swept setting, and the distribution of errors."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from geovw.report.table import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#000000", "#56b4e9", "#882255", "#999933")
-_MARKERS = "os^Dv<>ph"
-_DASHES = ("-", "--", ":", "-.")
+_CENTRE_COLOUR = "#888888"
+# One more than there are colours, so that a colour comes round with another marker.
+_MARKERS = "os^Dv<>phX"
+_DASHES = ("-", "--", ":", "-.", (0, (8, 2)), (0, (5, 1.5, 1, 1.5, 1, 1.5)))
 _MOST_TICKS, _LABEL_CHARACTERS = 8, 40
 
 
@@ -72,22 +75,26 @@ def sweep_chart(sweep: Sweep, setting: str) -> Picture | None:
     return picture(f"sweep-{setting}", caption, figure)
 
 
+def curve_looks(sweep: Sweep, compared: list[System]) -> list[tuple[str, Any]]:
+    """A colour and dashes for each system, no two alike while any are left. Only the first, the centre, is grey."""
+    looks: list[tuple[str, Any]] = [(_CENTRE_COLOUR, "-")]
+    for system in compared[1:]:
+        colours = [_look(sweep, system.run)["color"]] if system.run else _COLOURS
+        choices = [(colour, dashes) for own in (colours, _COLOURS) for dashes, colour in product(_DASHES, own)]
+        looks.append(min(choices, key=looks.count))
+    return looks
+
+
 def error_chart(sweep: Sweep, compared: list[System]) -> Picture:
     figure = Figure((WIDTH_INCHES, max(3.6, 0.2 * len(compared))))
     axes, lines, labels = figure.subplots(), [], []
     _prepare(axes, "error (km)", f"{sweep.split} documents within this error (%)")
     most_km = max(2 * NEAR_KM, *(system.error_km.max() for system in compared))
     limits_km = np.geomspace(min(1, most_km / 5000), most_km, 300)
-    grids = list(grouped_by(sweep.chosen, lambda run: run.grid))
-    for number, system in enumerate(compared):
-        run, look = system.run, dict[str, Any](color="#888888", linestyle=_DASHES[number % len(_DASHES)])
-        if run:
-            n_grids = sum(other.method == run.method for other in sweep.chosen)
-            dashes = _DASHES[grids.index(run.grid) if n_grids > 1 else 0]
-            look = {"color": _look(sweep, run)["color"], "linestyle": dashes}
+    for system, (colour, dashes) in zip(compared, curve_looks(sweep, compared), strict=True):
         within = np.searchsorted(np.sort(system.error_km), limits_km, side="right") / len(system.error_km)
-        lines += axes.plot(limits_km, 100 * within, **look)
-        labels.append(run.label if run else printable(system.method)[:_LABEL_CHARACTERS])
+        lines += axes.plot(limits_km, 100 * within, color=colour, linestyle=dashes)
+        labels.append(system.run.label if system.run else printable(system.method)[:_LABEL_CHARACTERS])
     axes.axvline(NEAR_KM, color="#555555", linewidth=0.6)
     axes.annotate("161 km", (NEAR_KM, 100), (-3, -3), textcoords="offset points", ha="right", va="top")
     axes.set(xlim=limits_km[[0, -1]], ylim=(0, 100.5))

@@ -2,24 +2,27 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import orjson
 import pyarrow as pa
 
 from geovw.corpus import KEEP_PREFIX
+from geovw.corpus.columns import find_column
 from geovw.corpus.documents import Tally
 from geovw.corpus.read import read_documents
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError, did_you_mean
+from geovw.maps.map_page import About, write_map
 from geovw.model.model import Model
 from geovw.model.outputs import WRITERS
 from geovw.model.prediction import Prediction
 from geovw.settings import validated
 from geovw.web.refusals import TooLarge
-from geovw.web.schema import BYTES_PER_MB, Batch, Document, Limits, Options, Output, Reading, Upload
+from geovw.web.schema import BYTES_PER_MB, Batch, Document, Export, Limits, Options, Output, Reading, Upload
 
 
 def answer_batch(model: Model, asked: Batch, output: Output) -> bytes:
@@ -33,12 +36,26 @@ def answer_batch(model: Model, asked: Batch, output: Output) -> bytes:
 def answer_file(model: Model, path: Path, asked: Upload, limits: Limits) -> bytes:
     keep = list(dict.fromkeys([*asked.keep, "text"] if asked.output == "html" else asked.keep))
     try:
-        batches = _read(path, asked, keep, model.fields, limits)
+        settings = validated(CorpusSettings, asked.model_dump(include=set(Reading.model_fields)), str(path))
+        stand_ins = _stand_ins(path, settings, asked.field, model)
+        batches = _read(path, settings, keep, model, stand_ins, limits)
     except GeovwError as error:
         # The readers speak to someone at a command line, and of the file by its temporary name.
         message = re.sub(r"--set (?=\w+=)", "the option ", str(error)).replace(str(path), asked.name)
         raise type(error)(message) from error
-    return _written(model, batches, keep, asked, asked.output)
+    notes = [f"{asked.name} has no column {name!r}, so every row got {value!r}." for name, value in stand_ins.items()]
+    return _written(model, batches, keep, asked, asked.output, source=asked.name, notes=notes)
+
+
+def export(body: bytes, output: str) -> bytes:
+    try:
+        asked = Export.model_validate_json(body)
+        # A browser writes 48.0 as 48, and a column of blanked answers has no type at all.
+        points = {name: pa.array(asked.columns[name], pa.float64()) for name in ("lat", "lon")}
+        table = pa.table(asked.columns | points)
+    except (ValueError, KeyError, TypeError, OverflowError) as error:
+        raise GeovwError("The body is not a table of answers.") from error
+    return _as_file([table], output, asked.about)
 
 
 def warm(model: Model) -> None:
@@ -50,21 +67,43 @@ def warm(model: Model) -> None:
 
 def values_of(document: Document, fields: Sequence[str], where: str) -> list[str | None]:
     """The text and then each of the model's fields."""
-    for name in document.fields.keys() - set(fields):
-        raise GeovwError(f"{where}: the model has no field {name!r}. {did_you_mean(name, fields) if fields else ''}")
+    _check_known(document.fields, fields, where)
     for name in fields:
         if name not in document.fields:
             raise GeovwError(f"{where}: the model needs the field {name!r}, which may be empty.")
     return [document.text, *(document.fields[name] for name in fields)]
 
 
-def _read(path: Path, asked: Upload, keep: list[str], fields: list[str], limits: Limits) -> list[pa.Table]:
+def _check_known(names: Iterable[str], fields: Sequence[str], where: str) -> None:
+    for name in set(names) - set(fields):
+        raise GeovwError(f"{where}: the model has no field {name!r}. {did_you_mean(name, fields) if fields else ''}")
+
+
+def _documents(path: Path, settings: CorpusSettings, model: Model, **columns: Any) -> Iterator[pa.Table]:
+    text_column = model.manifest.get("text_column")
+    return read_documents(path, settings, Tally(), labelled=False, trained_on=text_column, **columns)
+
+
+def _stand_ins(path: Path, settings: CorpusSettings, assignments: list[str], model: Model) -> dict[str, str]:
+    """The values that were given for fields which the file lacks."""
+    given = {name: value for name, _, value in (assignment.partition("=") for assignment in assignments)}
+    _check_known(given, model.fields, "field")
+    first = next(_documents(path, settings, model), None) if given else None
+    return {name: value for name, value in given.items() if first is None or not find_column(name, first.column_names)}
+
+
+def _read(
+    path: Path, settings: CorpusSettings, keep: list[str], model: Model, stand_ins: dict[str, str], limits: Limits
+) -> list[pa.Table]:
     """All rows before any answer, so that a faulty or oversized file is refused quickly."""
-    settings = validated(CorpusSettings, asked.model_dump(include=set(Reading.model_fields)), str(path))
-    others = [name for name in keep if name != "text"]
+    others = [name for name in keep if name != "text" and name not in stand_ins]
+    in_file = [name for name in model.fields if name not in stand_ins]
     batches, n_rows, n_bytes = [], 0, 0
-    for batch in read_documents(path, settings, Tally(), labelled=False, keep=others, fields=fields):
-        needed = batch.select(["id", "text", *fields, *(KEEP_PREFIX + name for name in others)])
+    for batch in _documents(path, settings, model, keep=others, fields=in_file):
+        needed = batch.select(["id", "text", *in_file, *(KEEP_PREFIX + name for name in others)])
+        for name, value in stand_ins.items():
+            column = pa.repeat(value, len(batch))
+            needed = needed.append_column(name, column).append_column(KEEP_PREFIX + name, column)
         batches.append(needed)
         n_rows, n_bytes = n_rows + len(needed), n_bytes + needed.nbytes
         if n_rows > limits.file_rows or n_bytes > limits.file_mb * BYTES_PER_MB:
@@ -73,14 +112,29 @@ def _read(path: Path, asked: Upload, keep: list[str], fields: list[str], limits:
     return batches
 
 
-def _written(model: Model, batches: list[pa.Table], keep: list[str], options: Options, output: Output) -> bytes:
+def _written(
+    model: Model,
+    batches: list[pa.Table],
+    keep: list[str],
+    options: Options,
+    output: Output,
+    *,
+    source: str = "",
+    notes: Sequence[str] = (),
+) -> bytes:
     # One thread leaves the other cores to single texts, which someone is waiting for.
     prediction = Prediction(model, keep, threads=1, **options.for_model())
     answers = prediction.over(batches)
-    if output == "json":
-        rows = pa.concat_tables(answers).to_pylist()
-        note = prediction.unfamiliarity()
-        return orjson.dumps({"answers": rows, "notes": [note] if note else []})
+    if output != "json":
+        return _as_file(answers, output, About(source, prediction.kept_names, options.for_model()))
+    rows = pa.concat_tables(answers).to_pylist()
+    return orjson.dumps({"answers": rows, "notes": list(filter(None, [*notes, prediction.unfamiliarity()]))})
+
+
+def _as_file(answers: Iterable[pa.Table], output: str, about: About) -> bytes:
     file = io.BytesIO()
-    WRITERS[f".{output}"](answers, file)
+    if output == "html":
+        write_map(answers, file, about)
+    else:
+        WRITERS[f".{output}"](answers, file)
     return file.getvalue()

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import anyio
 from anyio.to_thread import run_sync
-from fastapi import Body, FastAPI, Query, Request, Response
+from fastapi import Body, Depends, FastAPI, Query, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
@@ -16,10 +16,11 @@ from pydantic import BeforeValidator
 
 import geovw
 from geovw.errors import GeovwError
-from geovw.maps.pages import NOTHING_ALLOWED, hash_source, page
+from geovw.maps.pages import NOTHING_ALLOWED, hash_source
 from geovw.model.model import Model
-from geovw.web.answering import answer_batch, answer_file
-from geovw.web.guard import FILE_ROUTE, Guard
+from geovw.web.answering import answer_batch, answer_file, export
+from geovw.web.guard import EXPORT_ROUTE, FILE_ROUTE, Guard
+from geovw.web.home import add_home_page
 from geovw.web.refusals import TooLarge, explain_refusals
 from geovw.web.schema import Answer, Answers, Batch, Health, Limits, OneText, Output, Refusal, Upload
 from geovw.web.single import SingleTexts
@@ -34,6 +35,7 @@ _MEDIA_TYPES = {
     "geojson": "application/geo+json",
     "jsonl": "application/jsonl",
     "html": "text/html",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 _REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refusal, "description": "Malformed, or over a limit."}}
 _RAW_BODY = {
@@ -57,17 +59,18 @@ def create_app(model: Model, limits: Limits, host_names: Iterable[str] = ()) -> 
     explain_refusals(app)
     _add_predictions(app, model, limits)
     about = Health(
-        model=model.folder.resolve().name, model_id=model.id, fields=model.fields, version=app.version, limits=limits
+        model=model.name,
+        model_id=model.id,
+        can_tag=False,
+        fields=model.fields,
+        version=app.version,
+        limits=limits,
     )
-    home = page("served", data=about.model_dump(), may_call_server=True)
+    add_home_page(app, about)
 
     @app.get("/health", summary="Name the model, its fields and the limits")
     async def health() -> Health:
         return about
-
-    @app.get("/", include_in_schema=False)
-    async def home_page() -> HTMLResponse:
-        return HTMLResponse(home)
 
     @app.get("/docs", include_in_schema=False)
     async def docs_page() -> HTMLResponse:
@@ -87,11 +90,11 @@ def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
             raise TooLarge(f"texts: {len(texts):,} are over the limit of {limits.batch_texts:,} in a batch.")
         return body
 
-    @app.post("/predict", summary="Locate one text", response_model=Answer, responses=_REFUSALS)
+    @app.post("/predict", summary="Locate one text", response_model=Answer, **_taking())
     async def predict(asked: Annotated[OneText, Body(examples=[example | {"top": 3, "explain": True}])]) -> Response:
         return _reply(await singles.answer(asked))
 
-    @app.post("/predict/batch", summary="Locate many texts", response_model=Answers, responses=_REFUSALS)
+    @app.post("/predict/batch", summary="Locate many texts", response_model=Answers, **_taking("output"))
     async def predict_batch(
         asked: Annotated[Batch, BeforeValidator(counted), Body(examples=[{"texts": [example]}])],
         output: Output = Output["json"],
@@ -117,6 +120,20 @@ def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
                 async for chunk in request.stream():
                     await file.write(chunk)
             return _reply(await run_sync(answer_file, model, path, asked, limits, limiter=bulk), asked.output)
+
+    @app.post(EXPORT_ROUTE, include_in_schema=False)
+    async def export_rows(request: Request, output: Literal["csv", "xlsx", "geojson", "jsonl", "html"]) -> Response:
+        return _reply(await run_sync(export, await request.body(), output, limiter=bulk), output)
+
+
+def _taking(*query_keys: str) -> dict[str, Any]:
+    """The arguments of a route whose options are in its body. One in the query would be ignored in silence."""
+
+    async def check_query(request: Request) -> None:
+        for key in request.query_params.keys() - query_keys:
+            raise GeovwError(f"{key}: this route takes no such key in its query. Its options go in the JSON body.")
+
+    return {"dependencies": [Depends(check_query)], "responses": _REFUSALS}
 
 
 def _reply(body: bytes, output: str = "json") -> Response:

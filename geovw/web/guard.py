@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from geovw.web.refusals import refusal
 from geovw.web.schema import BYTES_PER_MB, Limits
 
-FILE_ROUTE = "/predict/file"
+FILE_ROUTE, EXPORT_ROUTE = "/predict/file", "/export"
 # Each page narrows this with a policy of its own, which cannot forbid framing from inside the HTML.
 _REPLY_HEADERS = [
     (b"content-security-policy", b"frame-ancestors 'none'"),
@@ -22,14 +22,16 @@ _REPLY_HEADERS = [
 
 class Guard:
     def __init__(self, app: ASGIApp, host_names: Iterable[str], limits: Limits) -> None:
-        self.app, self.limits = app, limits
+        self.app, self.json_mb = app, limits.json_mb
+        # What is exported is a file's texts with their answers.
+        self.larger_mb = {FILE_ROUTE: limits.file_mb, EXPORT_ROUTE: 2 * limits.file_mb}
         self.host_names = {"localhost", *map(str.lower, host_names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         headers, n_received = Headers(scope=scope), 0
-        limit_mb = self.limits.file_mb if scope["path"] == FILE_ROUTE else self.limits.json_mb
+        limit_mb = self.larger_mb.get(scope["path"], self.json_mb)
         too_large = f"The body is over the limit of {limit_mb} MB. Send it in parts, or use `geovw predict`."
 
         async def counting() -> Message:

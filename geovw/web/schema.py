@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from geovw.maps.map_page import MAX_POINTS
-from geovw.model.model import MAX_TOP
+from geovw.geo.sphere import NEAR_KM
+from geovw.maps.map_page import MAX_POINTS, About
+from geovw.model.model import LEAST_NEAR_KM, MAX_TOP, MOST_NEAR_KM
 from geovw.model.outputs import WRITERS
 
 BYTES_PER_MB = 10**6
@@ -34,9 +35,13 @@ class Options(_Request):
         default=None, max_length=1000, description="Answer only in these countries (`DE,AT`) or this box (`S,W,N,E`)."
     )
     explain: bool = Field(default=False, description="Give the words and place names behind each answer.")
+    near_km: float = Field(
+        default=NEAR_KM, ge=LEAST_NEAR_KM, le=MOST_NEAR_KM, description="What `confidence` is about."
+    )
 
     def for_model(self) -> dict[str, Any]:
-        chosen = {name: getattr(self, name) for name in Options.model_fields}
+        """Those that were given, as `Model.answer` takes them."""
+        chosen = {name: getattr(self, name) for name in self.model_fields_set & ManyOptions.model_fields.keys()}
         return chosen | {"within": (self.within or "").strip() or None}
 
 
@@ -56,7 +61,11 @@ def _as_document(item: Any) -> Any:
     return item if isinstance(item, dict) else {"text": item}
 
 
-class Batch(Options):
+class ManyOptions(Options):
+    together: bool = Field(default=False, description="The texts are one collection: learn where it lies from them.")
+
+
+class Batch(ManyOptions):
     texts: list[Annotated[Document, BeforeValidator(_as_document, json_schema_input_type=str | Document | None)]]
 
 
@@ -70,10 +79,20 @@ class Reading(_Request):
     id_column: str | None = Field(default=None, description="The column of ids, if it has an unusual name.")
 
 
-class Upload(Options, Reading):
+class Upload(ManyOptions, Reading):
     name: str = Field(default="upload", max_length=255, description="The file's name, whose ending tells its format.")
     keep: list[str] = Field(default_factory=list, description="Columns to copy beside the answers, such as `text`.")
+    field: list[Annotated[str, Field(pattern="=")]] = Field(
+        default_factory=list, description="`NAME=VALUE`: the value of one of the model's fields, if the file lacks it."
+    )
     output: Output = Output["json"]
+
+
+class Export(_Request):
+    """The rows that the page shows, to be written in some format."""
+
+    columns: dict[str, list[str | float | None]]
+    about: About
 
 
 class Answer(BaseModel):
@@ -87,8 +106,12 @@ class Answer(BaseModel):
     place: str | None
     country: str | None
     admin1: str | None
-    confidence: float | None = Field(description="The chance that the answer is within 161 km of the truth.")
+    confidence: float | None = Field(description="The chance that the answer is within `near_km` of the truth.")
     radius_km: float | None = Field(description="Holds the truth 80% of the time.")
+    country_name: str | None
+    admin1_name: str | None
+    place_km: float | None = Field(description="From the answer to `place`.")
+    place_kind: str | None = Field(description="`town`, `district`, `region`, `country`, `feature` or `point`.")
     words: str | None = Field(default=None, description="With `explain`: the words that favour the answer.")
     place_names: str | None = Field(default=None, description="With `explain`: the text's names of places near it.")
 
@@ -100,9 +123,10 @@ class Answers(BaseModel):
 
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
-    model: str = Field(description="The name of the model's folder.")
+    model: str = Field(description="`world`, or the name of the model's folder.")
     model_id: str = Field(description="A digest of the model's contents.")
     fields: list[str] = Field(description="The metadata that the model needs beside the text.")
+    can_tag: bool = Field(description="Whether the model has a gazetteer, and so answers at `/tag`.")
     version: str = Field(description="The version of geovw.")
     limits: Limits
 

@@ -29,7 +29,7 @@ class SingleTexts:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._gathering: dict[tuple[int, float], _Group] = {}
+        self._gathering: dict[tuple[int, float, float], _Group] = {}
 
     async def answer(self, asked: OneText) -> bytes:
         values = values_of(asked, self.model.fields, "fields")
@@ -41,7 +41,7 @@ class SingleTexts:
         return orjson.dumps({"id": "0" if asked.id is None else asked.id} | answer, option=orjson.OPT_SERIALIZE_NUMPY)
 
     async def _in_company(self, values: list[str | None], asked: OneText) -> tuple[Columns, int]:
-        options = (asked.top, asked.min_confidence)
+        options = (asked.top, asked.min_confidence, asked.near_km)
         group = self._gathering.setdefault(options, _Group())
         row = len(group.rows)
         group.rows.append(values)

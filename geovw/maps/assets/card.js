@@ -1,78 +1,121 @@
-// One answer in words. Whatever came from a user or a model goes in as a text node, never as HTML.
-const ANSWER_COLUMN = /^(text|admin1|radius_km|words|place_names|(lat|lon|place|country|confidence)(_\d+)?)$/;
-const QUOTED_CHARACTERS = 3000;
-const countryNames = new Intl.DisplayNames("en", { type: "region" });
+// One row in words, and its pins on the map.
+const QUOTED_CHARACTERS = 5000;
+const KIND_NOTES = { country: "whole country", region: "whole region", district: "district", feature: "natural feature" };
 
-const byId = (id) => document.getElementById(id);
-const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-const percent = (share) => (share < 0.01 ? "<1%" : share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`);
-const countryName = (code) => (/^[A-Z]{2}$/.test(code) ? countryNames.of(code) : code);
-const coordinates = ({ lat, lon }) =>
-  `${Math.abs(lat).toFixed(2)}°${lat < 0 ? "S" : "N"} ${Math.abs(lon).toFixed(2)}°${lon < 0 ? "W" : "E"}`;
+const isSameSpot = (a, b) => a.lat === b.lat && a.lon === b.lon;
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.filter(Boolean));
-  return made;
-}
-
-const quiet = (text, className = "") => element("span", { className: `quiet ${className}`, dir: "auto" }, text);
-
-function placeName(answer) {
-  if (answer.lat === null) return "No answer";
-  return [answer.place ?? coordinates(answer), countryName(answer.country)].filter(Boolean).join(", ");
-}
-
-// The answer and then its alternatives, which a row holds as lat_2, lon_2 and so on.
-function rankedAnswers(row) {
-  const answers = [];
-  for (let ending = ""; typeof row[`lat${ending}`] === "number"; ending = `_${answers.length + 1}`) {
-    const names = ["lat", "lon", "place", "country", "confidence"];
-    answers.push(Object.fromEntries(names.map((name) => [name, row[name + ending]])));
+// A text with each of `names` marked. Their offsets count code points, which a JavaScript string does not.
+function markedText(text, names, mark) {
+  const characters = Array.from(text.slice(0, 2 * QUOTED_CHARACTERS)).slice(0, QUOTED_CHARACTERS);
+  const pieces = [];
+  let done = 0;
+  for (const name of names) {
+    if (name.start < done || name.end > characters.length) continue;
+    pieces.push(characters.slice(done, name.start).join(""), mark(name, characters.slice(name.start, name.end).join("")));
+    done = name.end;
   }
-  return answers;
+  return [...pieces, characters.slice(done).join(""), characters.join("").length < text.length && "…"];
 }
 
-function answerLine(badge, answer, onclick, below) {
-  const confidence = quiet(answer.confidence === null ? "" : percent(answer.confidence));
-  return element("li", {}, element("button", { onclick }, badge, element("span", {}, placeName(answer)), confidence, below));
-}
-
-function headline(row) {
-  if (row.lat === null) {
-    const why = row.confidence === null ? "The text is blank." : `Its confidence, ${percent(row.confidence)}, is too low.`;
-    return [element("h2", {}, "No answer"), element("p", {}, quiet(why))];
+class Card {
+  // `row.names` are the place names in its text, if it has been tagged. `onPlace(place)` is told of each that is chosen.
+  constructor(row, table, onPlace) {
+    Object.assign(this, { row, table, onPlace });
+    this.alternatives = alternativesOf(row);
+    this.predicted = predictedOf(row);
+    this.names = row.names ?? (table.kind === "names" ? [row] : []);
   }
-  const figure = (value, meaning) => element("div", {}, element("b", {}, value), quiet(meaning));
-  const radius = `${row.radius_km.toLocaleString("en", { maximumFractionDigits: row.radius_km < 10 ? 1 : 0 })} km`;
-  return [
-    element("h2", {}, row.place ?? coordinates(row)),
-    element("p", {}, quiet([countryName(row.country), coordinates(row)].filter(Boolean).join(" · "))),
-    element(
-      "div",
-      { className: "figures" },
-      figure(percent(row.confidence), "sure to within 161 km"),
-      figure(radius, "radius, 80% sure"),
-    ),
-  ];
-}
 
-// `withInput` adds the text and the row's other columns, for when they are not already before the reader.
-function cardContents(row, { withInput, onAlternative }) {
-  const part = (title, tag, className, children) =>
-    children.length ? [element("h3", {}, title), element(tag, { className, dir: "auto" }, ...children)] : [];
-  const chips = (list, className) => (list?.split("; ") ?? []).map((word) => element("span", { className }, word));
-  const alternatives = rankedAnswers(row).slice(1).map((answer, at) =>
-    answerLine(element("span", { className: "rank" }, `${at + 2}`), answer, () => onAlternative(answer)));
-  const others = Object.entries(row)
-    .filter(([name, value]) => value && !ANSWER_COLUMN.test(name))
-    .flatMap(([name, value]) => [element("dt", {}, name), element("dd", { dir: "auto" }, value)]);
-  const quoted = row.text?.length > QUOTED_CHARACTERS ? `${row.text.slice(0, QUOTED_CHARACTERS)}…` : row.text;
-  return [
-    ...headline(row),
-    ...part("Words that mattered", "div", "chips", chips(row.words, "word")),
-    ...part("Places named", "div", "chips", chips(row.place_names, "name")),
-    ...part("Alternatives", "ol", "alternatives", alternatives),
-    ...(withInput ? [...part("Text", "blockquote", "", quoted ? [quoted] : []), element("dl", {}, ...others)] : []),
-  ];
+  // What the map shows of it. `lit` is the place that was last chosen.
+  onMap(lit) {
+    const { row, predicted } = this;
+    const pins = [];
+    const pin = (place, className, text, name = shortName(place, this.table.towns)) => {
+      if (!hasPoint(place) || pins.some((other) => isSameSpot(other, place))) return;
+      const looks = [className, isArea(place) && "area", lit && isSameSpot(lit, place) && "lit"].filter(Boolean);
+      pins.push({ lat: place.lat, lon: place.lon, className: looks.join(" "), text, name, onclick: () => this.onPlace(place) });
+    };
+    if (predicted) {
+      pin(row, "answer", "", "Stated");
+      pin(predicted, "alternative", "?", "Predicted");
+      return { pins, link: [row, predicted], circle: [predicted, row.radius_km] };
+    }
+    pin(row, "answer", "");
+    this.alternatives.forEach((alternative, at) => pin(alternative, "alternative", `${at + 2}`));
+    for (const name of this.names) pin(name, "named", "");
+    return { pins, circle: hasPoint(row) && [row, row.radius_km] };
+  }
+
+  // What a view of this row alone takes in. An unlikely alternative on another continent would spoil it.
+  get extent() {
+    const LIKELY = 0.15;
+    const { row } = this;
+    const circle = hasPoint(row) && row.radius_km ? disc(this.predicted ?? row, row.radius_km).ring : [];
+    const likely = this.alternatives.filter(({ confidence }) => confidence >= LIKELY);
+    return [row, ...circle, ...likely, ...this.names, this.predicted ?? {}].filter(hasPoint);
+  }
+
+  // `withInput` adds the text and the row's other columns, for when they are not already before the reader.
+  contents({ withInput, lit }) {
+    const { row, table } = this;
+    const part = (title, tag, className, children) =>
+      children.length ? [element("h3", {}, title), element(tag, { className, dir: "auto" }, ...children)] : [];
+    const chips = (list, className) => (list?.split("; ") ?? []).map((word) => span(className, word));
+    const quoted = row.text && (withInput || this.names.length) ? markedText(row.text, this.names, this.#marker(lit)) : [];
+    const inputs = withInput ? table.inputs(row) : [];
+    return [
+      ...this.#headline(),
+      ...part(this.names.length ? "Places in the text" : "Text", "blockquote", "", quoted),
+      this.names.includes(lit) && element("p", { className: "quiet", id: "named" }, this.#describe(lit)),
+      ...part("Places named", "div", "chips", this.names.length ? [] : chips(row.place_names, "name")),
+      ...part("Words that mattered", "div", "chips", chips(row.words, "word")),
+      ...part("Alternatives", "ol", "alternatives", this.alternatives.map((each, at) => this.#alternative(each, at + 2))),
+      element("dl", {}, ...inputs.flatMap(([name, value]) => [element("dt", {}, name), element("dd", { dir: "auto" }, value)])),
+    ];
+  }
+
+  #describe(name) {
+    return `${fullName(name, this.table.towns)}: ${percent(name.confidence)} sure`;
+  }
+
+  #marker(lit) {
+    return (name, text) => {
+      const className = lit && isSameSpot(lit, name) ? "lit" : "";
+      const mark = element("mark", { className, title: this.#describe(name), role: "button", tabIndex: 0 }, text);
+      mark.onclick = () => this.onPlace(name);
+      mark.onkeydown = (event) => event.key === "Enter" && this.onPlace(name);
+      return mark;
+    };
+  }
+
+  #alternative(place, rank) {
+    const name = fullName(place, this.table.towns);
+    const parts = [span("rank", `${rank}`), element("span", { title: name }, name), quiet(percent(place.confidence))];
+    return element("li", {}, element("button", { onclick: () => this.onPlace(place) }, ...parts));
+  }
+
+  #headline() {
+    const { row, table } = this;
+    if (!hasPoint(row)) {
+      const why = typeof row.confidence === "number" ? `Its confidence, ${percent(row.confidence)}, is too low.` : "The text is blank, or tells of no place.";
+      return [element("h2", {}, "No answer"), element("p", { className: "quiet" }, why)];
+    }
+    const where = [KIND_NOTES[row.place_kind], surroundings(row).join(", "), row.place && coordinates(row)].filter(Boolean);
+    const figures = this.#figures().map(([value, meaning]) => element("div", {}, element("b", {}, value), quiet(meaning)));
+    return [
+      element("h2", {}, shortName(row, table.towns)),
+      element("p", { className: "quiet" }, where.join(" · ")),
+      element("div", { className: "figures" }, ...figures),
+      this.predicted && element("p", {}, "The text suggests ", link(fullName(this.predicted, table.towns), () => this.onPlace(this.predicted))),
+    ];
+  }
+
+  #figures() {
+    const { row, table } = this;
+    if (table.kind === "audit") {
+      return [[percent(row.suspicion), "suspicion"], this.predicted && [kilometres(row.error_km), "from the prediction"]].filter(Boolean);
+    }
+    const confidence = [percent(row.confidence), `sure to within ${table.about.options.near_km || DEFAULT_NEAR_KM} km`];
+    return row.radius_km ? [confidence, [kilometres(row.radius_km), "radius, 80% sure"]] : [confidence];
+  }
 }

@@ -1,210 +1,195 @@
-// The map: many answers as marks, and one chosen answer with its radius and alternatives.
-const MARK_SPACING_PX = 6;
-const MARGIN_PX = 40;
-const MAX_WORLD_PX = 2 ** 20;
-// A closer first view would often show no coast or border to find one's bearings by.
-const MAX_FITTED_WORLD_PX = 2 ** 14;
-const COLOURS = ["sea", "land", "border", "ink", "paper", "brand", "answer", "low", "middle", "high"];
+// The map of answers: marks that gather into clusters, and the pins, radius and lines of a chosen one.
+const MAX_ZOOM = 17;
+const CLOSEST_FIT_ZOOM = 10;
+const WHEREABOUTS_FROM_ZOOM = 7.5;
+const CLUSTER_RADIUS_PX = 48;
+// So many of the fullest areas have their counts on the map, however small they are drawn.
+const ALWAYS_COUNTED = 8;
+const MARK_PX = 18;
+const PIN_PX = 22;
+const MARGIN_PX = 44;
+const TILE_PX = 256;
+const WORLD = L.latLngBounds([-50, -170], [75, 190]);
 
-const confidenceBand = (confidence) => (confidence < 0.4 ? "low" : confidence < 0.8 ? "middle" : "high");
+const band = (share) => (share >= 0.8 ? "high" : share >= 0.4 ? "middle" : "low");
+const shortCount = (n) => (n < 1000 ? `${n}` : `${Number((n / 1000).toFixed(n < 10_000 ? 1 : 0))}k`);
 
-class WorldMap {
-  points = [];
-  chosen = null;
-  view = { x: 0.5, y: 0.42, worldPx: 0 };
-  #gathered = {};
-  #drawn = [];
-  #frame = 0;
+class AnswerMap {
+  #clusters = null;
+  #counts = [];
+  #chosen = { pins: [] };
+  #links = [];
+  #marks = L.layerGroup();
+  #isRevealing = false;
 
-  // onHover and onPick are given the rows under the pointer.
-  constructor(canvas, scaleBar, land, { onHover, onPick }) {
-    Object.assign(this, { canvas, scaleBar, land, onHover, onPick, pen: canvas.getContext("2d") });
-    listenForGestures(canvas, this);
-    new ResizeObserver(() => this.#redraw()).observe(canvas);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#redraw());
-  }
-
-  showRows(rows) {
-    this.points = rows.filter((row) => row.lat !== null).map((row) => ({ ...project(row.lat, row.lon), row }));
-    this.#gathered = {};
-    this.#redraw();
-  }
-
-  // `answers` is the answer and then its alternatives, each with lat, lon, place and confidence.
-  choose(answers, radiusKm) {
-    const pins = answers.map((answer) => ({ ...answer, ...project(answer.lat, answer.lon) }));
-    this.chosen = pins.length ? { pins, edge: disc(pins[0].lat, pins[0].lon, radiusKm) } : null;
-    this.#redraw();
-  }
-
-  fit() {
-    const likely = this.chosen?.pins.filter((pin) => pin.confidence >= 0.05);
-    const points = this.points.length || !this.chosen ? this.points : [...this.chosen.edge, ...likely];
-    const box = points.length ? narrowestBox(points) : { x: 0.5, y: 0.42, width: 1, height: 0 };
-    const across = (this.canvas.clientWidth - 2 * MARGIN_PX) / box.width;
-    const down = (this.canvas.clientHeight - 2 * MARGIN_PX) / box.height;
-    // A radius needs some of its surroundings.
-    const share = this.points.length ? 1 : 0.75;
-    this.view = { x: box.x, y: box.y, worldPx: Math.min(share * across, share * down, MAX_FITTED_WORLD_PX) };
-    this.#redraw();
-  }
-
-  reveal({ lat, lon }) {
-    const point = project(lat, lon);
-    const { x, y } = this.#onScreen(point);
-    const inside = (at, size) => at > MARGIN_PX && at < size - MARGIN_PX;
-    if (!inside(x, this.canvas.clientWidth) || !inside(y, this.canvas.clientHeight)) Object.assign(this.view, point);
-    this.#redraw();
-  }
-
-  pan(rightPx, downPx) {
-    this.view.x -= rightPx / this.view.worldPx;
-    this.view.y -= downPx / this.view.worldPx;
-    this.hover(null);
-    this.#redraw();
-  }
-
-  zoom(factor, about) {
-    const before = this.view.worldPx;
-    this.view.worldPx *= factor;
-    this.#confine();
-    const shift = 1 - this.view.worldPx / before;
-    if (!about) return this.pan(0, 0);
-    this.pan((about.x - this.canvas.clientWidth / 2) * shift, (about.y - this.canvas.clientHeight / 2) * shift);
-  }
-
-  hover(position) {
-    const rows = position ? this.#rowsAt(position) : [];
-    this.canvas.classList.toggle("pointing", rows.length > 0);
-    this.onHover(rows, position);
-  }
-
-  pick(position) {
-    this.onPick(this.#rowsAt(position));
-  }
-
-  #rowsAt({ x, y }) {
-    let [nearest, nearestPx] = [[], 14];
-    for (const drawn of this.#drawn) {
-      const px = Math.hypot(drawn.x - x, drawn.y - y);
-      if (px <= nearestPx) [nearest, nearestPx] = [drawn.mark.members, px];
-    }
-    return nearest.map(({ row }) => row);
-  }
-
-  #confine() {
-    const { view, canvas } = this;
-    view.worldPx = clamp(view.worldPx, canvas.clientWidth, MAX_WORLD_PX);
-    const halfHeight = Math.min(canvas.clientHeight / 2 / view.worldPx, 0.5);
-    view.y = clamp(view.y, halfHeight, 1 - halfHeight);
-    view.x -= Math.floor(view.x);
-  }
-
-  // The world repeats sideways, and a point is shown in its copy nearest to the middle.
-  #onScreen({ x, y }) {
-    const east = x - this.view.x - Math.round(x - this.view.x);
-    const { worldPx } = this.view;
-    return { x: this.width / 2 + east * worldPx, y: this.height / 2 + (y - this.view.y) * worldPx };
-  }
-
-  #redraw() {
-    [this.width, this.height] = [this.canvas.clientWidth, this.canvas.clientHeight];
-    this.#confine();
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
-      if (this.width) this.#draw();
+  // `on` has: view(), when the user moves the map; pick(rows), for a mark; tip(row, n), which gives a mark's tooltip.
+  constructor(overview, towns, on) {
+    const limits = { maxZoom: MAX_ZOOM, maxBounds: [[-90, -36_000], [90, 36_000]], maxBoundsViscosity: 1 };
+    const map = L.map("leaflet", { ...limits, zoomSnap: 0.25, zoomControl: false, attributionControl: false });
+    Object.assign(this, { map, towns, on, areas: overview.labels });
+    map.setMinZoom(this.#wholeWorldZoom()).setView([0, 0], 0);
+    this.basemap = new Basemap(map, overview);
+    this.labels = new Labels(map, overview.labels, towns);
+    this.streets = new Streets(map, () => this.#draw());
+    this.#marks.addTo(map);
+    L.control.scale({ imperial: false }).addTo(map);
+    map.on("resize", () => map.setMinZoom(this.#wholeWorldZoom()));
+    map.on("moveend", () => {
+      this.#draw();
+      if (!this.#isRevealing) on.view();
     });
+    byId("zoom-in").onclick = () => map.zoomIn();
+    byId("zoom-out").onclick = () => map.zoomOut();
+  }
+
+  get holds() {
+    return holder(this.map.getBounds());
+  }
+
+  // A mark's colour is its rows' mean `measure`. Each of `links` is two points to join.
+  showMarks(rows, measure, links) {
+    this.#clusters = new Supercluster({
+      radius: CLUSTER_RADIUS_PX,
+      extent: TILE_PX,
+      maxZoom: MAX_ZOOM,
+      map: (row) => ({ total: row[measure], nAreas: Number(isArea(row)) }),
+      reduce: (sum, part) => {
+        sum.total += part.total;
+        sum.nAreas += part.nAreas;
+      },
+    }).load(rows.map((row) => ({ geometry: { coordinates: [lonBeside(row.lon, 0), row.lat] }, properties: row })));
+    [this.measure, this.#counts, this.#links] = [measure, [], links];
+    this.basemap.shade(null);
+    this.#draw();
+  }
+
+  // In place of marks. Each of `areas`, largest first, has a key, a name, a count and a shade.
+  showShading(layer, areas) {
+    const points = new Map(this.areas.toReversed().map((area) => [area.key, area]));
+    this.#counts = areas
+      .filter(({ key }) => points.has(key))
+      .map(({ key, name, count }) => ({ ...points.get(key), kind: "count", name: `${name} ${number(count)}` }));
+    [this.#clusters, this.#links] = [null, []];
+    this.basemap.shade({ layer, shades: new Map(areas.map(({ key, shade }) => [key, shade])) });
+    this.#draw();
+  }
+
+  // A pin has a point, a className, a name, and perhaps a `text` to bear and an `onclick`. The first is the answer.
+  showChosen(chosen) {
+    this.#chosen = chosen;
+    this.#draw();
+  }
+
+  fit(points) {
+    const bounds = points.length ? narrowestBounds(points) : WORLD;
+    this.map.invalidateSize().fitBounds(bounds, { ...this.#padding(), maxZoom: CLOSEST_FIT_ZOOM, animate: false });
+  }
+
+  // Bring some points into view, which does not count as the user's moving the map.
+  reveal(...points) {
+    this.#isRevealing = true;
+    if (points.length > 1) this.fit(points);
+    else this.map.panInside(this.#onMap(points[0]), { ...this.#padding(), animate: false });
+    this.#isRevealing = false;
+  }
+
+  #wholeWorldZoom() {
+    return Math.floor(4 * Math.log2(byId("map").clientWidth / TILE_PX)) / 4;
+  }
+
+  #onMap({ lat, lon }) {
+    return L.latLng(clamp(lat, -EDGE_LATITUDE, EDGE_LATITUDE), lonBeside(lon, this.map.getCenter().lng));
+  }
+
+  // Where some elements of the page lie over the map, in its pixels.
+  #covered(selector) {
+    const frame = byId("map").getBoundingClientRect();
+    return [...document.querySelectorAll(selector)]
+      .map((it) => it.getBoundingClientRect())
+      .map(({ left, top, right, bottom }) => L.bounds([left - frame.left, top - frame.top], [right - frame.left, bottom - frame.top]))
+      .filter((box) => box.overlaps(L.bounds([1, 1], this.map.getSize().subtract([1, 1]))));
+  }
+
+  #padding() {
+    const margin = Math.min(MARGIN_PX, this.map.getSize().x / 16);
+    const cardPx = this.#covered("#card")[0]?.max.x ?? 0;
+    return { paddingTopLeft: [cardPx + margin, margin], paddingBottomRight: [margin, margin] };
   }
 
   #draw() {
-    const { canvas, pen, width, height } = this;
-    const style = getComputedStyle(canvas);
-    this.colours = Object.fromEntries(COLOURS.map((name) => [name, style.getPropertyValue(`--${name}`)]));
-    [canvas.width, canvas.height] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(pen, { fillStyle: this.colours.sea, lineJoin: "round", textBaseline: "middle" });
-    pen.fillRect(0, 0, width, height);
-    this.#inEachCopy((seen) => this.land.draw(pen, seen, this.view.worldPx, this.colours));
-    this.#drawMarks();
-    if (this.chosen) {
-      this.#inEachCopy(() => this.#drawRadius());
-      this.#drawPins(style.fontFamily);
+    this.#marks.clearLayers();
+    const { pins, circle, link } = this.#chosen;
+    for (const ends of this.#links) this.#drawLink(ends, "link-line");
+    if (link) this.#drawLink(link, "link-line chosen");
+    if (circle?.[1]) this.#drawRadius(...circle);
+    this.#sayWhereabouts();
+    const boxes = [...pins.map((pin, at) => this.#drawPin(pin, at)), ...this.#drawClusters(), ...this.#covered("#card, .over-map, .leaflet-control")];
+    const names = pins.map((pin, at) => ({ ...pin, kind: at ? "pin" : "answer", isPin: true }));
+    const counts = this.#counts.filter(({ zoom }, at) => at < ALWAYS_COUNTED || zoom <= this.map.getZoom() + 0.5);
+    this.labels.draw([...names, ...counts], boxes, { withPlaces: !this.streets.isShown });
+  }
+
+  #drawRadius(centre, radiusKm) {
+    const { ring, rim } = disc(centre, radiusKm);
+    const nearest = this.#onMap(centre).lng - centre.lon;
+    const copies = (line) => [-360, 0, 360].map((shift) => line.map(({ lat, lon }) => [lat, lon + nearest + shift]));
+    L.polygon(copies(ring), { className: "radius", stroke: false, interactive: false }).addTo(this.#marks);
+    L.polyline(rim.flatMap(copies), { className: "rim", smoothFactor: 0, interactive: false }).addTo(this.#marks);
+  }
+
+  #drawLink(ends, className) {
+    L.polyline(ends.map((end) => this.#onMap(end)), { className, interactive: false }).addTo(this.#marks);
+  }
+
+  #drawMark(point, className, text, sizePx, zIndexOffset = 0) {
+    const icon = L.divIcon({ html: span("", text), className, iconSize: [sizePx, sizePx] });
+    const marker = L.marker(this.#onMap(point), { icon, keyboard: false, zIndexOffset }).addTo(this.#marks);
+    return { marker, box: boxAbout(this.map.latLngToContainerPoint(marker.getLatLng()), sizePx, sizePx) };
+  }
+
+  #drawPin(pin, at) {
+    const ABOVE_MARKS = 10_000;
+    const { marker, box } = this.#drawMark(pin, `pin ${pin.className}`, pin.text, PIN_PX, at ? ABOVE_MARKS : 2 * ABOVE_MARKS);
+    if (pin.onclick) marker.on("click", pin.onclick);
+    return box;
+  }
+
+  #drawClusters() {
+    const bounds = this.map.getBounds().pad(0.1).toBBoxString().split(",").map(Number);
+    return (this.#clusters?.getClusters(bounds, Math.round(this.map.getZoom())) ?? []).map(({ geometry, properties }) => {
+      const [lon, lat] = geometry.coordinates;
+      const { cluster_id: id, point_count: n = 1, total = properties[this.measure], nAreas = Number(isArea(properties)) } = properties;
+      const rows = (most) => (n === 1 ? [properties] : this.#clusters.getLeaves(id, most).map((leaf) => leaf.properties));
+      const className = `mark ${band(total / n)} ${nAreas === n ? "area" : ""}`;
+      const sizePx = n === 1 ? MARK_PX : Math.round(MARK_PX + 4 + 4.5 * Math.log10(n));
+      const { marker, box } = this.#drawMark({ lat, lon }, className, n > 1 && shortCount(n), sizePx);
+      marker.bindTooltip(() => this.on.tip(rows(1)[0], n), { direction: "auto", offset: [sizePx / 2, 0] });
+      marker.on("click", () => this.#open(rows(Infinity)));
+      return box;
+    });
+  }
+
+  // A cluster that would part is zoomed to, and the texts of any other mark are listed.
+  #open(rows) {
+    const bounds = narrowestBounds(rows);
+    const ONE_SPOT_DEGREES = 0.01;
+    if (Math.max(bounds.getNorth() - bounds.getSouth(), bounds.getEast() - bounds.getWest()) < ONE_SPOT_DEGREES || this.map.getZoom() === MAX_ZOOM) {
+      return this.on.pick(rows);
     }
-    this.#showScale();
+    const FURTHEST_STEP = 4;
+    const zoom = this.map.getZoom();
+    const fitted = this.map.getBoundsZoom(bounds, false, L.point(4 * MARGIN_PX, 4 * MARGIN_PX));
+    const { lat, lng } = bounds.getCenter();
+    this.map.setView(this.#onMap({ lat, lon: lng }), clamp(fitted, zoom + 1, zoom + FURTHEST_STEP));
   }
 
-  #inEachCopy(draw) {
-    const { pen, view } = this;
-    const [halfWidth, halfHeight] = [this.width / 2 / view.worldPx, this.height / 2 / view.worldPx];
-    for (const x of [view.x - 1, view.x, view.x + 1]) {
-      const seen = { left: x - halfWidth, right: x + halfWidth, top: view.y - halfHeight, bottom: view.y + halfHeight };
-      pen.save();
-      pen.scale(view.worldPx, view.worldPx);
-      pen.translate(-seen.left, -seen.top);
-      draw(seen);
-      pen.restore();
-    }
-  }
-
-  #drawMarks() {
-    // The grid changes only at each half step of zoom, so marks stay put while the map is dragged.
-    const squares = Math.round(2 ** (Math.floor(2 * Math.log2(this.view.worldPx / MARK_SPACING_PX)) / 2));
-    if (this.#gathered.squares !== squares) this.#gathered = { squares, marks: gather(this.points, squares) };
-    const { marks } = this.#gathered;
-    const fullest = Math.max(marks.at(-1)?.members.length ?? 0, 10);
-    const leastPx = marks.length > 150 ? 2.2 : 4.5;
-    this.#drawn = [];
-    for (const mark of marks) {
-      const at = this.#onScreen(mark);
-      if (at.x < -10 || at.y < -10 || at.x > this.width + 10 || at.y > this.height + 10) continue;
-      const radiusPx = leastPx + 5 * Math.sqrt((mark.members.length - 1) / fullest);
-      this.#dot(at, radiusPx, this.colours[confidenceBand(mark.confidence)], 0.7);
-      this.#drawn.push({ ...at, mark });
-    }
-  }
-
-  #drawRadius() {
-    const { pen, colours } = this;
-    pen.beginPath();
-    for (const { x, y } of this.chosen.edge) pen.lineTo(x, y);
-    pen.closePath();
-    Object.assign(pen, { fillStyle: colours.answer, strokeStyle: colours.answer, lineWidth: 1.5 / this.view.worldPx });
-    pen.stroke();
-    pen.globalAlpha = 0.09;
-    pen.fill();
-  }
-
-  #drawPins(fontFamily) {
-    const { pen, colours } = this;
-    const pins = this.chosen.pins.map((pin, rank) => ({ ...this.#onScreen(pin), name: pin.place ?? "", rank }));
-    for (const pin of pins.toReversed()) {
-      this.#dot(pin, pin.rank ? 9.5 : 7, pin.rank ? colours.brand : colours.answer, 2);
-      Object.assign(pen, { font: `600 11px ${fontFamily}`, textAlign: "center", fillStyle: colours.paper });
-      if (pin.rank) pen.fillText(pin.rank + 1, pin.x, pin.y + 0.5);
-      // The card names every alternative by its number, so a crowded one can do without a label.
-      const crowds = (other) => other !== pin && Math.abs(other.x - pin.x) < 110 && Math.abs(other.y - pin.y) < 18;
-      if (pin.rank && pins.some(crowds)) continue;
-      pen.font = pin.rank ? `13px ${fontFamily}` : `600 16px ${fontFamily}`;
-      const side = pin.x < this.width && pin.x + pen.measureText(pin.name).width + 20 > this.width ? -1 : 1;
-      Object.assign(pen, { textAlign: side > 0 ? "left" : "right", lineWidth: 4, fillStyle: colours.ink });
-      pen.strokeText(pin.name, pin.x + side * 14, pin.y);
-      pen.fillText(pin.name, pin.x + side * 14, pin.y);
-    }
-  }
-
-  #dot({ x, y }, radiusPx, fillStyle, lineWidth) {
-    const pen = Object.assign(this.pen, { fillStyle, lineWidth, strokeStyle: this.colours.paper });
-    pen.beginPath();
-    pen.arc(x, y, radiusPx, 0, 2 * Math.PI);
-    pen.fill();
-    pen.stroke();
-  }
-
-  #showScale() {
-    const kmPerPx = worldWidthKm(this.view.y) / this.view.worldPx;
-    const power = 10 ** Math.floor(Math.log10(140 * kmPerPx));
-    const km = power * [5, 2, 1].find((digit) => digit * power <= 140 * kmPerPx);
-    this.scaleBar.textContent = `${km.toLocaleString("en")} km`;
-    this.scaleBar.style.width = `${km / kmPerPx}px`;
+  // Close in, no country's or region's name is in view, so the largest town's are given.
+  #sayWhereabouts() {
+    const MIDDLE = -0.2;
+    const isClose = this.map.getZoom() >= WHEREABOUTS_FROM_ZOOM;
+    const largest = (pad) => this.towns.within(this.map.getBounds().pad(pad), 0).next().value;
+    const town = isClose && (largest(MIDDLE) ?? largest(0) ?? largest(2));
+    const region = town && this.areas.find(({ key }) => key === town.region)?.name;
+    fill("whereabouts", town && `Around ${[...new Set([town.name, region, countryName(town.region.split(".")[0])])].filter(Boolean).join(", ")}`);
   }
 }

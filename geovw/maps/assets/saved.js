@@ -1,4 +1,3 @@
-// The map file. Its answers are stored by column, which takes half the room.
-const columns = Object.entries(data.columns);
-const rowAt = (at) => Object.fromEntries(columns.map(([name, values]) => [name, values[at]]));
-new Results().showMany(data.columns.lat.map((_, at) => rowAt(at)));
+// The map file. Its answers are stored by column, which packs best.
+const [results, columns] = await Promise.all([Results.open(), unpacked("answers")]);
+results.show(columns, data.about);

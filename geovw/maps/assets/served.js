@@ -1,16 +1,30 @@
-// The server's page: asks about a text or a file, and downloads the answers.
+// The server's page: asks about a text or a file, and downloads what is shown.
 const DETAILS = { top: 4, explain: true };
-// Without a byte-order mark, Excel reads a CSV file in the machine's old code page.
-const FOR_EXCEL = "\ufeff";
+const SLOW_MS = 250;
 
+// A subject is { text } or { file }. The one that was last asked about is not the one shown if it was refused.
 let shown = null;
-let lastFile = null;
+let lastAsked = null;
 let pending = new AbortController();
 
-const filled = (selector) =>
-  Object.fromEntries([...document.querySelectorAll(selector)].filter((it) => it.value).map((it) => [it.name, it.value]));
-const modelOptions = () => filled("#answering input");
 const asJson = (body) => ({ body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
+const inputsIn = (id) => [...byId(id).querySelectorAll("input")];
+const typedFields = () => Object.fromEntries(inputsIn("fields").map((input) => [input.dataset.field, input.value]));
+
+function typedOptions(id) {
+  const values = inputsIn(id).map((input) => [input.name, input.type === "checkbox" ? input.checked : input.value.trim()]);
+  return Object.fromEntries(values.filter(([, value]) => value));
+}
+
+// The server takes countries by their codes, and the page by their names too.
+function withCountryCodes(options, areas) {
+  const codes = new Map();
+  for (const { key, name } of areas.filter((area) => area.kind === "country" && /^[A-Z]{2}$/.test(area.key))) {
+    for (const spelling of [name, countryName(key)]) codes.set(folded(spelling), key);
+  }
+  const within = options.within?.split(",").map((part) => codes.get(folded(part.trim())) ?? part).join(",");
+  return within ? { ...options, within } : options;
+}
 
 async function post(route, request) {
   const reply = await fetch(route, { method: "POST", ...request }).catch(() => {
@@ -25,111 +39,157 @@ async function post(route, request) {
   throw new Error(refusal.detail ?? `The server failed with status ${reply.status}.`);
 }
 
+const postJson = async (route, body, signal) => (await post(route, { ...asJson(body), signal })).json();
+
+// The server speaks to programs: of options by their keys, and of code in backticks.
 function say(id, message) {
-  Object.assign(byId(id), { textContent: message, hidden: !message });
+  for (const input of [...inputsIn("answering"), ...inputsIn("reading")]) {
+    const plain = `“${input.labels[0].textContent.trim()}”`;
+    const reworded = message.replace(new RegExp(`^${input.name}(?=:)|\`${input.name}\`|(?<=the option )${input.name}(=[A-Z]+\\b)?`, "g"), plain);
+    if (reworded !== message) [message, byId("options").open] = [reworded.replaceAll("”=", "”: "), true];
+  }
+  fill(id, ...message.split(/`([^`]*)`/).map((piece, at) => (at % 2 ? element("code", {}, piece) : piece)));
 }
 
-// Do one thing at a time: a newer request takes the place of one that is still under way.
-async function attempt(doing, work) {
+async function locateText({ text, fields }, options, signal) {
+  const { within, near_km } = options;
+  const [answer, names] = await Promise.all([
+    postJson("predict", { text, fields, within, near_km, ...DETAILS }, signal),
+    namesIn({ text, fields, within }, signal),
+  ]);
+  return { answers: [{ ...answer, text, names }], notes: [], about: { source: "", isTyped: true, kept: [], options: { within, near_km } } };
+}
+
+async function locateFile({ file, fields }, options, signal) {
+  if (file.size > data.limits.file_mb * 1e6) {
+    throw new Error(`${file.name} is over the limit of ${data.limits.file_mb} MB. \`geovw predict\` takes a file of any size.`);
+  }
+  const query = new URLSearchParams({ name: file.name, ...options, keep: "text" });
+  for (const [name, value] of Object.entries(fields)) {
+    query.append("keep", name);
+    query.append("field", `${name}=${value}`);
+  }
+  const reply = await post(`predict/file?${query}`, { body: file, signal });
+  const { answers, notes } = await reply.json();
+  // The kept columns come last.
+  const kept = Object.keys(answers[0] ?? {}).slice(-1 - data.fields.length);
+  return { answers, notes, about: { source: file.name, kept, options } };
+}
+
+const namesIn = async (question, signal) => (data.can_tag ? (await postJson("tag", question, signal)).names : undefined);
+
+// A newer question takes the place of one that is still under way. What is shown changes only with an answer.
+async function ask(subject) {
   pending.abort();
   const { signal } = (pending = new AbortController());
+  lastAsked = subject;
   say("error", "");
-  const slow = setTimeout(() => signal.aborted || say("status", doing), 250);
+  const slow = setTimeout(() => signal.aborted || say("status", `Locating ${subject.file?.name ?? "the text"}…`), SLOW_MS);
   try {
-    say("status", await work(signal));
+    const results = await opening;
+    const typed = { ...typedOptions("answering"), ...(subject.file && typedOptions("reading")) };
+    const question = { ...subject, fields: typedFields() };
+    const reply = await (subject.file ? locateFile : locateText)(question, withCountryCodes(typed, results.map.areas), signal);
+    const columnNames = Object.keys(reply.answers[0] ?? { lat: null });
+    const columns = Object.fromEntries(columnNames.map((name) => [name, reply.answers.map((answer) => answer[name])]));
+    if (subject.file && subject !== shown) byId("text").value = "";
+    byId("examples").hidden = true;
+    const keepFilter = shown === subject;
+    byId("options").open &&= keepFilter;
+    shown = Object.assign(subject, { notes: reply.notes.join(" "), fields: question.fields });
+    say("status", shown.notes);
+    results.show(columns, reply.about, { keepFilter });
   } catch (error) {
     if (signal.aborted) return;
-    say("status", "");
-    say("error", error.message);
-    if (error.message.includes("the option")) byId("options").open = true;
+    say("status", shown?.notes ?? "");
+    say("error", `${error.message}${shown ? " The results below are the earlier ones." : ""}`);
   } finally {
     clearTimeout(slow);
   }
 }
 
-// `send` asks the same question for any kind of output, so a download holds just what is shown.
-async function ask(question, signal) {
-  const reply = await (await question.send("json", signal)).json();
-  shown = question;
-  byId("downloads").hidden = false;
-  return reply;
-}
-
-function locateText() {
-  const inputs = [...document.querySelectorAll("[data-field]")];
-  const fields = Object.fromEntries(inputs.map((input) => [input.dataset.field, input.value]));
-  const request = asJson({ texts: [{ text: byId("text").value, fields }], ...modelOptions(), ...DETAILS });
-  const send = (output, signal) => post(`predict/batch?output=${output}`, { ...request, signal });
-  attempt("Locating…", async (signal) => {
-    results.showOne((await ask({ send, stem: "answer" }, signal)).answers[0]);
-  });
-}
-
-function locateFile(file) {
-  lastFile = file;
-  byId("reread").hidden = false;
-  const options = modelOptions();
-  const query = new URLSearchParams({ name: file.name, ...options, ...filled("#reading input") });
-  for (const name of ["text", ...data.fields]) query.append("keep", name);
-  const send = (output, signal) => post(`predict/file?${query}&output=${output}`, { body: file, signal });
-  attempt(`Locating the texts of ${file.name}…`, async (signal) => {
-    if (file.size > data.limits.file_mb * 1e6) {
-      throw new Error(`${file.name} is over the limit of ${data.limits.file_mb} MB. geovw predict takes a file of any size.`);
-    }
-    const { answers, notes } = await ask({ send, options, stem: `${file.name.replace(/\.\w+$/, "")}-answers` }, signal);
-    results.showMany(answers);
-    return notes.join(" ");
-  });
-}
-
-// Explaining takes far longer than locating, so a file's row is explained only when it is chosen.
-async function explained(row) {
-  const fields = Object.fromEntries(data.fields.map((name) => [name, row[`input_${name}` in row ? `input_${name}` : name]]));
+// Explaining and tagging take far longer than locating, so a file's row gets them only when it is chosen.
+async function detailsOf(row, table) {
+  const { within, near_km, together } = table.about.options;
+  const fields = Object.fromEntries(data.fields.map((name, at) => [name, table.columns[table.kept[at]][row.index]]));
+  const question = { text: row.text, fields, within };
   try {
-    return await (await post("predict", asJson({ id: row.id, text: row.text, fields, ...shown.options, ...DETAILS }))).json();
+    const [alone, names] = await Promise.all([postJson("predict", { ...question, near_km, ...DETAILS }), namesIn(question)]);
+    // In a collection, a text may get another answer than alone, and other odds.
+    if (!together) return { ...alone, id: row.id, names };
+    return isSameSpot(alone, row) ? { words: alone.words, names } : null;
   } catch (error) {
     say("error", error.message);
   }
 }
 
-function download(output) {
-  const { send, stem } = shown;
-  attempt("Preparing the download…", async (signal) => {
-    const contents = await (await send(output, signal)).blob();
-    const href = URL.createObjectURL(new Blob([output === "csv" ? FOR_EXCEL : "", contents], { type: contents.type }));
-    element("a", { href, download: `${stem}.${output}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  });
+// The rows go back to be written, so a download is what is shown, and nothing is located again.
+async function download(results, output) {
+  const { names, ...columns } = results.table.columnsOf(results.shown);
+  const { source, kept } = results.table.about;
+  const about = { source, kept, options: results.options };
+  const name = results.fileName(`answers.${output}`);
+  try {
+    const body = { about, columns: kept.includes("names") ? { ...columns, names } : columns };
+    saveFile(name, await (await post(`export?output=${output}`, asJson(body))).blob());
+  } catch (error) {
+    say("error", error.message);
+  }
 }
 
-const results = new Results(explained);
+const opening = Results.open().then((results) => {
+  results.detailsOf = (row) => shown.file && detailsOf(row, results.table);
+  results.onChange = () => {
+    fill("downloaded", shown.file ? `Download ${counted(results.shown.length, "row")}` : "Download");
+    byId("downloads").hidden = false;
+  };
+  for (const button of byId("downloads").querySelectorAll("button")) button.onclick = () => download(results, button.value);
+  results.fit();
+  return results;
+});
 
-byId("form").onsubmit = (event) => {
-  event.preventDefault();
-  const isAboutFile = document.activeElement.closest("#reading") || !byId("text").value;
-  if (lastFile && isAboutFile) locateFile(lastFile);
-  else locateText();
+function askAboutText() {
+  if (byId("text").value.trim() || (!shown?.file && Object.values(typedFields()).some(Boolean))) ask({ text: byId("text").value });
+  else if (shown?.file) ask(shown);
+  else say("error", "Type a text, or open a file.");
+}
+
+function showTypedOptions() {
+  const phrases = optionPhrases({ ...typedOptions("answering"), ...typedOptions("reading") });
+  fill("options-set", phrases.length > 0 && `${phrases.length} set`);
+}
+
+byId("locate").onclick = askAboutText;
+byId("text").onkeydown = ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && askAboutText();
+byId("options").onchange = ({ target }) => {
+  showTypedOptions();
+  const subject = target.closest("#reading") ? lastAsked?.file && lastAsked : (shown ?? lastAsked);
+  if (subject) ask(subject);
 };
-byId("text").onkeydown = (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) byId("form").requestSubmit();
+byId("fields").onchange = () => {
+  // A typed text's fields wait for Locate, as its text does.
+  if (shown?.file && JSON.stringify(shown.fields) !== JSON.stringify(typedFields())) ask(shown);
 };
+for (const example of byId("examples").querySelectorAll("button")) {
+  example.onclick = () => ask({ text: (byId("text").value = example.textContent) });
+}
 byId("choose").onclick = () => byId("file").click();
-byId("reread").onclick = () => locateFile(lastFile);
 byId("file").onchange = ({ target }) => {
-  if (target.files.length) locateFile(target.files[0]);
+  if (target.files.length) ask({ file: target.files[0] });
   // Choosing the same file again, once it is mended, must count as a change.
   target.value = "";
 };
-for (const button of byId("downloads").querySelectorAll("button")) button.onclick = () => download(button.dataset.output);
+// A browser may fill the form in again on reloading.
+addEventListener("pageshow", showTypedOptions);
 
 for (const kind of ["dragover", "dragleave", "drop"]) {
   addEventListener(kind, (event) => {
     const { types, files } = event.dataTransfer;
     if (!types.includes("Files")) return;
     event.preventDefault();
-    document.body.classList.toggle("dropping", kind === "dragover");
+    byId("dropping").hidden = kind !== "dragover";
     if (kind !== "drop") return;
-    if (files.length === 1) locateFile(files[0]);
+    if (files.length === 1) ask({ file: files[0] });
     else say("error", "Drop one file at a time.");
   });
 }
