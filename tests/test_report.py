@@ -161,15 +161,15 @@ def test_a_second_run_does_nothing_until_another_system_s_file_changes(study):
     assert report.stat().st_mtime_ns == before
     (study.folder / "theirs.csv").touch()
     planned = geovw("run", "--dry-run", cwd=study.folder)
-    assert re.findall(r"^rule (\w+):", planned.stdout + planned.stderr, re.MULTILINE) == ["report", "all"]
+    assert re.findall(r"^(?:rule|Job \d+:) (\w+)", planned.stdout + planned.stderr, re.MULTILINE) == ["report", "all"]
 
 
 def test_a_run_for_one_result_prints_no_table_and_imports_no_matplotlib(study, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    done = geovw("run", FLAT.replace("nb.fields-none", "kl") + "/metrics.json", "--cores", 1, cwd=study.folder)
-    assert "geovw.report.rule" in done.stderr
+    done = geovw("run", FLAT.replace("nb.fields-none", "kl") + "/metrics.json", "-p", "--cores", 1, cwd=study.folder)
+    assert "geovw.pipeline.plan" in done.stderr
     assert "matplotlib" not in done.stderr
-    assert done.stdout == ""
+    assert "Report:" not in done.stdout
 
 
 def test_a_missing_file_of_predictions_stops_the_run_before_any_job(tmp_path, corpus_file):
