@@ -157,11 +157,13 @@ def distinct_names(header: Iterable[str]) -> list[str]:
     >>> distinct_names(["", " note", "note"])
     ['column 1', 'note', 'note 3']
     """
-    names: list[str] = []
+    names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
-        name = cell.strip()
-        names.append(f"{name or 'column'} {number}" if not name or name in names else name)
-    return names
+        name = cell.replace(INTERNAL, "").strip()
+        while not name or name in names:
+            name = f"{name or 'column'} {number}"
+        names[name] = None
+    return list(names)
 
 
 def check_unambiguous(roles: dict[str, str], columns: Sequence[str], needed: Iterable[str], where: str) -> None:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from geovw.corpus.limits import MAX_COLUMNS
 from geovw.errors import GeovwError
 
 Row: TypeAlias = Sequence[str]
@@ -59,7 +60,7 @@ def find_header(rows: Sequence[Row], roles_of: Callable[[Row], dict[str, str]], 
 
 
 def _line(position: int, row: Row) -> _Line:
-    cells = [cell[:MAX_NAME_CHARACTERS].strip() for cell in row]
+    cells = [cell[:MAX_NAME_CHARACTERS].strip() for cell in row[:MAX_COLUMNS]]
     end = max((number for number, cell in enumerate(cells, 1) if cell), default=0)
     return _Line(position, cells, len(set(cells[:end])))
 

@@ -9,6 +9,8 @@ MAX_TEXT_BYTES = 10 * MB
 MAX_RECORD_BYTES = 64 * MB
 MAX_JSON_DEPTH = 100
 MAX_JSON_KEYS = 1000
+# As in Excel.
+MAX_COLUMNS = 16_384
 HEADER_SEARCH_ROWS = 50
 
 # A sheet is held whole, at 32 bytes for each cell from its first value to its last, whether filled or not.

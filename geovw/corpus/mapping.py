@@ -41,13 +41,13 @@ class ColumnMapping:
 
     def see(self, raw: pa.Table) -> None:
         """Take note of a batch's columns. The first batch must have the essential ones."""
-        new = [name for name in columns.visible(raw.column_names) if name not in self._seen]
-        self._seen += new
+        n_seen = len(self._seen)
+        self._seen = list(dict.fromkeys([*self._seen, *columns.visible(raw.column_names)]))
         if not self.source.format.is_table:
             self.roles = {name: name for name in SCHEMA.names if self._chosen.get(name, name) is not None}
             return
         own = {role: name for role, name in OWN_COLUMNS.items() if name in raw.column_names}
-        if new:
+        if len(self._seen) > n_seen:
             self.roles = own | self.source.roles(self._seen) | self.roles
         if not own and not self._points:
             self._look_for_points(raw)
@@ -139,6 +139,8 @@ class ColumnMapping:
 
 
 def _cells(raw: pa.Table, name: str | None) -> Column:
+    if name and raw.schema.get_field_index(name) >= 0:
+        return raw[name]
     # Objects of one JSON file do not always spell a key alike.
     found = columns.find_column(name, columns.visible(raw.column_names)) if name else None
     return raw[found] if found else pa.nulls(len(raw), pa.string())

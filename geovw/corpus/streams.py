@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 from xopen import xopen
 
 from geovw.corpus.limits import MAX_RECORD_BYTES, record_too_long
@@ -75,8 +76,18 @@ class LimitedStream:
         return self._records
 
 
-def text_chunks(path: Path, encoding: str, chunk_bytes: int = BUFFER_BYTES) -> Iterator[str]:
+def count_byte(data: bytes, byte: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+
+
+def text_chunks(path: Path, encoding: str) -> Iterator[str]:
     """The decoded file, without its byte-order mark, in pieces that may end anywhere."""
+    return (chunk for _, chunk in _numbered_chunks(path, encoding, BUFFER_BYTES))
+
+
+def _numbered_chunks(path: Path, encoding: str, chunk_bytes: int) -> Iterator[tuple[int, str]]:
+    """Each piece with the number of the line in which it starts."""
     decoder = codecs.getincrementaldecoder("utf-8-sig" if encoding == "utf-8" else encoding)()
     line = 1
     with nullcontext(sys.stdin.buffer) if path == STDIN else open_binary(path) as stream:
@@ -84,9 +95,9 @@ def text_chunks(path: Path, encoding: str, chunk_bytes: int = BUFFER_BYTES) -> I
         read = cast(io.BufferedReader, stream).read1 if path == STDIN else stream.read
         try:
             while chunk := read(chunk_bytes):
-                yield decoder.decode(chunk)
-                line += chunk.count(b"\n") or chunk.count(b"\r")
-            yield decoder.decode(b"", final=True)
+                yield line, decoder.decode(chunk)
+                line += count_byte(chunk, b"\n") or count_byte(chunk, b"\r")
+            yield line, decoder.decode(b"", final=True)
         except UnicodeError as error:
             line += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
             # Windows writes cp1252. Latin-1 would read it without complaint, but garble such letters as Ž.
@@ -99,8 +110,8 @@ def text_chunks(path: Path, encoding: str, chunk_bytes: int = BUFFER_BYTES) -> I
 
 def line_blocks(path: Path, encoding: str, *, cr_ends_line: bool = True) -> Iterator[str]:
     """The decoded file in blocks of whole lines, which end in LF or CRLF, or in CR if `cr_ends_line`."""
-    held, line = "", 1
-    for chunk in text_chunks(path, encoding, BLOCK_BYTES):
+    held = ""
+    for line, chunk in _numbered_chunks(path, encoding, BLOCK_BYTES):
         held += chunk
         # A CR at the very end may be half of a CRLF.
         end = max(held.rfind("\n"), held.rfind("\r", 0, -1) if cr_ends_line else -1) + 1
@@ -108,17 +119,16 @@ def line_blocks(path: Path, encoding: str, *, cr_ends_line: bool = True) -> Iter
             raise record_too_long(f"{path}, line {line}")
         if end:
             block, held = held[:end], held[end:]
-            line += block.count("\n") or block.count("\r")
             yield block
     if held:
         yield held
 
 
-def numbered_blocks(path: Path, encoding: str, *, cr_ends_line: bool = True) -> Iterator[tuple[range, str]]:
+def numbered_blocks(path: Path, encoding: str) -> Iterator[tuple[range, str]]:
     """The numbers of a block's lines, and the lines with LF between them."""
     first = 1
-    for block in line_blocks(path, encoding, cr_ends_line=cr_ends_line):
-        unified = io.StringIO(block, newline=None).read() if cr_ends_line and "\r" in block else block
+    for block in line_blocks(path, encoding):
+        unified = io.StringIO(block, newline=None).read() if "\r" in block else block
         lines = unified.removesuffix("\n")
         numbers = range(first, first + lines.count("\n") + 1)
         yield numbers, lines
@@ -127,7 +137,10 @@ def numbered_blocks(path: Path, encoding: str, *, cr_ends_line: bool = True) -> 
 
 def text_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """Each line that is not empty, with its number from 1. A lone CR ends no line, as dumps leave it in their texts."""
-    for numbers, block in numbered_blocks(path, encoding, cr_ends_line=False):
-        for number, line in zip(numbers, block.split("\n"), strict=True):
+    first = 1
+    for block in line_blocks(path, encoding, cr_ends_line=False):
+        lines = block.split("\n")
+        for number, line in enumerate(lines, first):
             if content := line.rstrip("\r").removeprefix("\ufeff"):
                 yield number, content
+        first += len(lines) - 1

@@ -27,6 +27,8 @@ _FILE_SPLIT_NAMES = {"train": "train", "training": "train", "dev": "dev", "test"
 
 _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+# As word processors and East Asian keyboards write them. Python itself reads the digits of every script.
+_PLAIN_SIGNS = str.maketrans("−–－．", "---.")
 _SEXAGESIMAL = re.compile(
     r"""(?P<before>[NSEW]?)\s*(?P<sign>[-+]?)\s*(?P<degrees>\d+(?:\.\d+)?)\s*
     (?:[°º]\s*(?:(?P<minutes>[0-5]?\d(?:\.\d+)?)\s*['′’]\s*(?:(?P<seconds>[0-5]?\d(?:\.\d+)?)\s*(?:["″”]|'')\s*)?)?)?
@@ -136,12 +138,12 @@ def as_degrees(column: Column, hemispheres: str) -> Column:
 def parse_degrees(typed: str, hemispheres: str) -> float | None:
     """One coordinate that is not a plain number.
 
-    >>> [parse_degrees(typed, "NS") for typed in ("30°15′S", "−1.5°", "N/A", "97.75 W")]
-    [-30.25, -1.5, None, inf]
+    >>> [parse_degrees(typed, "NS") for typed in ("30°15′S", "−1.5°", "－２．５", "N/A", "97.75 W")]
+    [-30.25, -1.5, -2.5, None, inf]
     """
     if typed.lower() in NO_VALUE:
         return None
-    match = _SEXAGESIMAL.fullmatch(re.sub("[−–]", "-", typed.removeprefix("'").removesuffix(".")).upper())
+    match = _SEXAGESIMAL.fullmatch(typed.translate(_PLAIN_SIGNS).removeprefix("'").removesuffix(".").upper())
     if not match:
         return math.inf
     letter = match["before"] + match["after"]

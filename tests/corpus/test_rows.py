@@ -92,6 +92,12 @@ def test_rows_are_numbered_as_read_through_bad_ones_blocks_and_files(tmp_path, m
     assert all(number == text for number, text in found)
 
 
+def test_a_carriage_return_in_a_cell_counts_as_a_line(tmp_path):
+    path = write(tmp_path / "t.csv", 'id,text\r\n1,"a\rb"\r\n2,c\r\n')
+    [batch] = read_documents(path, CorpusSettings(), Tally(), labelled=False, whole=True)
+    assert batch[LINE].to_pylist() == [2, 4]
+
+
 def test_training_and_prediction_number_rows_alike(tmp_path):
     path = write(tmp_path / "t.csv", "Title\ntext,lat,lon\na,1,2\n\n,,\nb,999,2\ntext,lat,lon\nc,3,5\n")
     assert pick(read(path)[0], "text", ROW) == [("a", 0), ("c", 3)]

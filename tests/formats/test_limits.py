@@ -91,6 +91,26 @@ def test_a_stray_value_in_a_far_cell_is_refused_but_a_stray_style_is_not(tmp_pat
     assert pick(read(path, labelled=False, sheet="Sheet")[0], "text") == ["Oslo"]
 
 
+@pytest.mark.parametrize("declares_its_size", [True, False])
+def test_a_long_sheet_is_read_unless_it_has_a_far_cell(tmp_path, declares_its_size):
+    def save(*last_rows):
+        workbook = openpyxl.Workbook(write_only=not declares_its_size)
+        sheet = workbook.create_sheet()
+        for row in [["text"], *([f"{number} {'rain ' * 400}"] for number in range(600)), *last_rows]:
+            sheet.append(row)
+        workbook.save(tmp_path / "t.xlsx")
+        return tmp_path / "t.xlsx"
+
+    assert len(read(save(), labelled=False)[0]) == 600
+    with pytest.raises(GeovwError, match="reaches to NTQ602"):
+        read(save([None] * 10_000 + [" "]), labelled=False)
+
+
+def test_an_integer_of_endless_digits_costs_only_its_line(tmp_path):
+    path = write(tmp_path / "t.jsonl", '{"text": "a", "lat": 1, "lon": 2}\n{"n": %s}\n' % ("3" * 5000))
+    assert pick(read(path)[0], "text") == ["a"]
+
+
 def test_a_workbook_that_unpacks_beyond_reason_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_RECORD_BYTES", 100_000)
     workbook_at(tmp_path / "t.xlsx", ["text"], ["Oslo"])
@@ -98,3 +118,8 @@ def test_a_workbook_that_unpacks_beyond_reason_is_refused(tmp_path, monkeypatch)
         archive.writestr("xl/worksheets/sheet2.xml", "a" * 2**20)
     with pytest.raises(GeovwError, match=r"sheet2\.xml unpacks to 1 MB.*100 times"):
         read(tmp_path / "t.xlsx", labelled=False)
+
+
+def test_a_header_wider_than_a_spreadsheet_is_refused(tmp_path):
+    with pytest.raises(GeovwError, match=r"line 1: .*limit of 16,384 columns"):
+        read(write(tmp_path / "t.csv", "text" + ",a" * limits.MAX_COLUMNS), labelled=False)

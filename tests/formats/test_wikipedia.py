@@ -101,6 +101,10 @@ def test_unclosed_markup_keeps_the_text_after_it(opening):
     assert plain_text(opening * 50_000 + " rain").endswith("rain")
 
 
+def test_an_endless_character_reference_is_dropped():
+    assert plain_text(f"rain &#{'3' * 5000}") == "rain"
+
+
 def test_xml_keeps_located_articles(tmp_path):
     pages = [
         wiki_page(42, f"A [[town]]. {COORD}", title="Toyton: a town"),

@@ -19,9 +19,9 @@ from geovw.corpus.documents import Tally
 from geovw.corpus.formats import FORMATS
 from geovw.corpus.formats.source import Batches, Source, table_of_rows
 from geovw.corpus.header import HeaderRow, find_header
-from geovw.corpus.limits import HEADER_SEARCH_ROWS, MAX_RECORD_BYTES, record_too_long
+from geovw.corpus.limits import HEADER_SEARCH_ROWS, MAX_COLUMNS, MAX_RECORD_BYTES, record_too_long
 from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.streams import line_blocks
+from geovw.corpus.streams import count_byte, line_blocks
 from geovw.errors import GeovwError
 
 DELIMITERS = ",\t;|"
@@ -81,6 +81,8 @@ def header_of(path: Path, settings: CorpusSettings, trained_on: str | None = Non
 def _required_header(start: str, source: Source) -> Header:
     if (header := guess_header(start, source)) is None:
         raise GeovwError(f"{source.path}: the file is empty.")
+    if len(header.cells) > MAX_COLUMNS:
+        raise GeovwError(f"{source.at(header.line)}: the header has more than the limit of {MAX_COLUMNS:,} columns.")
     return header
 
 
@@ -114,7 +116,7 @@ class _Parser:
         return self._parse_records(block, last=last) if table is None else table
 
     def _parse_regular(self, block: str) -> pa.Table | None:
-        end, n_quotes = len(block), block.count('"')
+        end, n_quotes = len(block), block.count('"') if '"' in block else 0
         while n_quotes % 2:
             start = block.rfind("\n", 0, block.rfind('"', 0, end)) + 1
             n_quotes, end = n_quotes - block.count('"', start, end), start
@@ -132,11 +134,11 @@ class _Parser:
             )
         except pa.ArrowInvalid:
             return None
-        n_lines, spans = encoded.count(b"\n"), np.ones(len(table), np.int64)
+        n_lines, spans = count_byte(encoded, b"\n"), np.ones(len(table), np.int64)
         if n_lines != len(table) and delimiter != "\t":
             spans += sum(pc.count_substring(column, "\n").to_numpy() for column in table.columns)
         may_repeat_header = pc.any(pc.equal(table.column(0), self.header.cells[0])).as_py()
-        if spans.sum() != n_lines or may_repeat_header:
+        if spans.sum() != n_lines or may_repeat_header or re.search(rb"\r(?!\n)", encoded):
             return None
         numbers = self.next_line + np.cumsum(spans) - spans
         self.next_line, self.held = self.next_line + n_lines, block[end:]

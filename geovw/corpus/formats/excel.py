@@ -11,7 +11,7 @@ from geovw.corpus.columns import distinct_names, find_column
 from geovw.corpus.documents import Tally
 from geovw.corpus.formats import FORMATS
 from geovw.corpus.formats.sheet_size import check_packed_size, check_sheet_size
-from geovw.corpus.formats.source import Batches, Source, batched, table_of_rows
+from geovw.corpus.formats.source import BATCH_ROWS, Batches, Source, table_of_rows
 from geovw.corpus.header import HeaderRow, find_header
 from geovw.corpus.limits import HEADER_SEARCH_ROWS
 from geovw.corpus.settings import CorpusSettings
@@ -39,7 +39,7 @@ def read(source: Source) -> Batches:
     _, header = next(rows)
     names = distinct_names(header)
     body = ((number, cells) for number, cells in rows if cells != header or len(header) == 1)
-    for batch in map(dict, batched(body, lambda row: sum(map(len, row[1]), len(header)))):
+    while batch := dict(islice(body, BATCH_ROWS)):
         yield table_of_rows(names, list(batch.values()), list(batch))
     yield table_of_rows(names, [], [])
 

@@ -10,7 +10,7 @@ import numpy as np
 from geovw.corpus.streams import text_lines
 from geovw.errors import GeovwError
 
-COLUMN = re.compile(r"[(,]?\s*`(gt_\w+)` \w")
+COLUMN = re.compile(r"`(gt_\w+)` \w")
 _STRING = r"'(?:[^'\\]++|\\.)*+'"
 ROW = re.compile(rf"\(((?:{_STRING}|[^'()]++)*+)\)", re.DOTALL)
 VALUE = re.compile(rf"(?:{_STRING})+|[^,'\s]+", re.DOTALL)

@@ -15,8 +15,8 @@ from geovw.corpus.formats.json_records import (
     RECORD_SEPARATOR,
     check_nesting,
     decoder,
+    json_events,
     json_items,
-    json_stream,
     records_prefix,
 )
 from geovw.corpus.formats.source import BadRecord, Batches, Record, Source, Unusable, batched, point
@@ -59,7 +59,7 @@ def _lines(source: Source) -> Iterator[tuple[int, str]]:
 def _is_collection(source: Source) -> bool:
     """Read to the first object's `features` or its end, refusing another coordinate system on the way."""
     with suppress(ijson.JSONError):
-        for prefix, event, value in ijson.parse(json_stream(source), multiple_values=True):
+        for prefix, event, value in json_events(source):
             if prefix == "crs.properties.name" and not WGS84_NAME.search(str(value)):
                 raise GeovwError(
                     f"{source.path}: its `crs` is {value}, not WGS 84. Convert it, as by ogr2ogr -t_srs EPSG:4326."

@@ -59,7 +59,7 @@ def envelope_key(source: Source) -> str | None:
     own_keys: list[str] = []
     inner_keys: dict[str, dict[str, None]] = {}
     with suppress(ijson.JSONError):
-        for prefix, event, value in islice(ijson.parse(json_stream(source), multiple_values=True), N_LAYOUT_EVENTS):
+        for prefix, event, value in islice(json_events(source), N_LAYOUT_EVENTS):
             if prefix == TOP_LEVEL and event not in ("start_map", "map_key"):
                 break
             if event == "map_key" and prefix == TOP_LEVEL:
@@ -72,7 +72,7 @@ def envelope_key(source: Source) -> str | None:
 
 def json_items(source: Source, prefix: str) -> Iterator[tuple[int, Any]]:
     """The values at an ijson `prefix`, such as `features.item`, numbered from 1."""
-    stream = json_stream(source)
+    stream = _stream(source)
     if source.format.unit == "line":
         source.format = source.format._replace(unit="record")
     try:
@@ -83,7 +83,12 @@ def json_items(source: Source, prefix: str) -> Iterator[tuple[int, Any]]:
         raise GeovwError(f"{source.path}: {cause}. It may be truncated, or of another `format`.") from error
 
 
-def json_stream(source: Source) -> LimitedStream:
+def json_events(source: Source) -> Iterator[tuple[str, str, Any]]:
+    # Without `use_float`, ijson crashes the process on an integer of thousands of digits.
+    return ijson.parse(_stream(source), use_float=True, multiple_values=True)
+
+
+def _stream(source: Source) -> LimitedStream:
     nesting = Nesting(str(source.path))
     encoded = (nesting.checked(chunk.encode()) for chunk in _chunks(source) if chunk)
     return LimitedStream(source.path, ijson.from_iter(encoded).read)

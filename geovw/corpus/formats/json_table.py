@@ -70,8 +70,9 @@ def _parse_regular(block: str, numbers: range, schema: pa.Schema) -> pa.Table | 
 
 def _parse_each(block: str, numbers: range, source: Source) -> dict[int, Any]:
     lines = block.split("\n")
-    for number, line in zip(numbers, lines, strict=True):
-        check_nesting(line, source, number)
+    if "[" in block or block.count("{") > len(lines):
+        for number, line in zip(numbers, lines, strict=True):
+            check_nesting(line, source, number)
     with suppress(orjson.JSONDecodeError):
         return dict(zip(numbers, map(orjson.loads, lines), strict=True))
     parsed = {}

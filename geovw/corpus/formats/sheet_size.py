@@ -2,9 +2,10 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import IO
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 from zlib import error as InflateError
@@ -18,7 +19,10 @@ from geovw.errors import GeovwError
 _DECLARED_END = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 # A cell that closes at once has a style but no value, and takes no memory.
 _FILLED_CELL = re.compile(rb'[<:]c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*+(?<!/)>(?!</)')
+_BEYOND_Z = re.compile(rb'r="[A-Z][A-Z]')
+_LAST_ROW = re.compile(rb'.*row r="(\d{1,9})"', re.DOTALL)
 _N_LETTERS = 26
+_PIECE_BYTES = 2**16
 _MAX_TAG_BYTES = 100
 # What is wrong with a damaged workbook, or one of another kind, is left for its reader to say.
 _NOT_XLSX = (BadZipFile, InflateError, EOFError, LookupError, ParseError, ValueError, RuntimeError)
@@ -43,13 +47,9 @@ def check_sheet_size(path: Path, sheet_name: str) -> None:
     with suppress(*_NOT_XLSX), ZipFile(path) as archive:
         if not (part := _part_of(archive, sheet_name)):
             return
-        with archive.open(part) as stream:
-            start = stream.read(MB)
-            declared = _DECLARED_END.search(start)
-            # Looking at every cell costs half as much as reading it, so a large sheet's own word is taken.
-            if len(start) == MB and declared and _span(*declared.groups()) <= limits.MAX_SPARSE_SHEET_CELLS:
-                return
-            column, row, n_filled = _extent(start, stream)
+        if _is_surely_small(archive, part):
+            return
+        column, row, n_filled = _extent(_pieces(archive, part))
         allowed = min(limits.MAX_SHEET_CELLS, max(limits.MAX_SPARSE_SHEET_CELLS, n_filled / limits.MIN_FILLED_SHARE))
         if _span(column, row) > allowed:
             raise GeovwError(
@@ -74,18 +74,38 @@ def _part_of(archive: ZipFile, sheet_name: str) -> str | None:
     return None
 
 
-def _extent(xml: bytes, rest: IO[bytes]) -> tuple[bytes, bytes, int]:
+def _pieces(archive: ZipFile, part: str) -> Iterator[bytes]:
+    """A sheet's XML in pieces that overlap, so that each tag is whole in one of them."""
+    piece = b""
+    with archive.open(part) as stream:
+        while following := stream.read(_PIECE_BYTES):
+            piece = piece[-_MAX_TAG_BYTES:] + following
+            yield piece
+
+
+def _is_surely_small(archive: ZipFile, part: str) -> bool:
+    """By a long sheet's own word, or else by its last row, as to look at each cell costs more than reading it does."""
+    if archive.getinfo(part).file_size <= MB:
+        return False
+    pieces, last_row = _pieces(archive, part), None
+    first = next(pieces)
+    if declared := _DECLARED_END.search(first):
+        return _span(*declared.groups()) <= limits.MAX_SPARSE_SHEET_CELLS
+    for piece in chain([first], pieces):
+        if _BEYOND_Z.search(piece):
+            return False
+        last_row = _LAST_ROW.match(piece) or last_row
+    return last_row is not None and _span(b"Z", last_row[1]) <= limits.MAX_SPARSE_SHEET_CELLS
+
+
+def _extent(pieces: Iterator[bytes]) -> tuple[bytes, bytes, int]:
     """The last column and row that hold a value, and the number of values."""
     last_column, last_row, n_filled = b"A", b"1", 0
-    while xml:
-        if cells := _FILLED_CELL.findall(xml):
-            columns, rows = zip(*cells, strict=True)
-            last_column = max({last_column, *columns}, key=_column_number)
-            last_row = max({last_row, *rows}, key=int)
-            n_filled += len(cells)
-        # A tag that the end of a piece cuts in two is seen again, whole, in the next.
-        following = rest.read(MB)
-        xml = following and xml[-_MAX_TAG_BYTES:] + following
+    for cells in filter(None, map(_FILLED_CELL.findall, pieces)):
+        columns, rows = zip(*cells, strict=True)
+        last_column = max({last_column, *columns}, key=_column_number)
+        last_row = max({last_row, *rows}, key=int)
+        n_filled += len(cells)
     return last_column, last_row, n_filled
 
 

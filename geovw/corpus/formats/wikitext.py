@@ -16,7 +16,7 @@ NOT_PROSE = re.compile(
 )
 # Table cells hold lists of other places, and map links hold coordinates.
 TABLE_LINE = re.compile(r"^[ :]*+(?:\{\||[|!]).*", re.MULTILINE)
-MARKUP = re.compile(r"</?[A-Za-z][^<>]*+>|\[?https?://[^\s\]]*+|''+|==+|__[A-Z]+__|\]|^[*#:;]+", re.MULTILINE)
+MARKUP = re.compile(r"</?[A-Za-z][^<>]*+>|\[?https?://[^\s\]]*+|''+|&#\w{9,}|==+|__[A-Z]+__|\]|^[*#:;]+", re.MULTILINE)
 # Files, categories and other languages, under any local name. A title's own colon has a space after it.
 OTHER_NAMESPACE = re.compile(r"\s*[\w-]+:\S|\s*(?:file|image|category|datei|kategorie|categoria):", re.IGNORECASE)
 # MediaWiki's own limit on expanding templates. Each level copies what it holds.
