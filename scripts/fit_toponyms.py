@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from toponym_fitting.examples import Example, read_examples, recased
+from toponym_fitting.examples import WRITTEN, Example, read_examples, recased, with_spans_given
 from toponym_fitting.labels import Candidates, Labels, gold_tokens, label
 from toponym_fitting.optimiser import Problem, fit, initial
 from toponym_fitting.written import written_examples
@@ -31,8 +31,9 @@ PROSE_WEIGHT, PROSE_CHARACTERS, COPY_WEIGHT = 4.0, 500, 0.5
 
 
 def weight_of(example: Example) -> float:
-    is_real_prose = example.names and len(example.text) > PROSE_CHARACTERS and not example.corpus.startswith("written")
-    return COPY_WEIGHT if example.is_copy else PROSE_WEIGHT if is_real_prose else 1.0
+    is_real_prose = example.names and len(example.text) > PROSE_CHARACTERS and example.corpus not in WRITTEN
+    weight = PROSE_WEIGHT if is_real_prose and not example.is_copy else 1.0
+    return weight * (COPY_WEIGHT if example.is_copy or example.spans_given else 1.0)
 
 
 def report(corpus: np.ndarray, start: np.ndarray, chance: np.ndarray, labels: Labels) -> None:
@@ -60,9 +61,14 @@ def fit_weights(examples: list[Example], reported_as: np.ndarray, random: np.ran
     geonameids = load_gazetteer().places["geonameid"].to_numpy()
     tokens, offsets = tokenise_with_offsets([[example.text for example in examples]], current_alphabet())
     gold = gold_tokens(examples, tokens, offsets)
-    matched = resolver.match(index, lexicon, tokens, resolver.ALL_TOKENS, None)
+    matched = resolver.match(
+        index, lexicon, tokens, resolver.ALL_TOKENS, gold[gold.is_given][["first", "stop"]].to_numpy().copy()
+    )
     document = matched.passages["document"][matched.matches["passage"]]
-    weight = (np.array(list(map(weight_of, examples))) * (reported_as == ""))[document]
+    # Where spans are given, the other matches are only there as context.
+    counts = np.array([example.spans_given for example in examples])[document] == (matched.matches["given"] >= 0)
+    weight = (np.array(list(map(weight_of, examples))) * (reported_as == ""))[document] * counts
+    reported_as = np.where(counts, reported_as[document], "")
 
     start, entry = list_candidates(index, matched.passages, matched.matches)
     candidates = Candidates(start, np.where(entry < 0, -1, index.entries["place"][entry]))
@@ -84,7 +90,7 @@ def fit_weights(examples: list[Example], reported_as: np.ndarray, random: np.ran
         networks.append(fit(networks[-1] if len(networks) > 1 else untrained, problem, n_epochs, random))
         chance = resolver.score(networks[-1], scored)
         if (reported_as != "").any():
-            report(reported_as[document[kept]], scored.start, chance, labels)
+            report(reported_as[kept], scored.start, chance, labels)
         resolver.add_context(index, matched.passages, scored, chance)
     return resolver.Weights.of(networks)
 
@@ -98,11 +104,12 @@ def main() -> None:
     random = np.random.default_rng(0)
     examples = [*read_examples(args.corpora), *written_examples(load_gazetteer(), resolver.load_index(None), random)]
     held, learned = [], []
-    for number, example in enumerate(examples):
-        is_held = args.hold_out is not None and (example.corpus in args.hold_out or number % 4 == 0)
+    for example in examples:
+        is_held = args.hold_out is not None and (example.corpus in args.hold_out or len(example.text) % 4 == 0)
         (held if is_held else learned).append(example)
-    learned += recased(learned.copy(), random)
-    reported_as = np.array([""] * len(learned) + [example.corpus for example in held])
+    learned += [*recased(learned, random), *with_spans_given(learned)]
+    held += list(with_spans_given(held))
+    reported_as = np.array([""] * len(learned) + [example.corpus + ", given" * example.spans_given for example in held])
     np.savez_compressed(args.output, **fit_weights(learned + held, reported_as, random)._asdict())
 
 

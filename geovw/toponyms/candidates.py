@@ -34,6 +34,7 @@ ADJACENT = features("encloses enclosed near same_kind same_region same_country")
 """How the likeliest such place of the name on one side stands to a place: it encloses it, and so on."""
 _OWN = features(
     "unlisted log_population below_largest log_rank log_radius log_names capital respaced speaks_language"
+    " first_language country_population region_population"
     " qualifier_follows is_qualified_otherwise qualifies_otherwise"
     # From the round before.
     " share_elsewhere qualified_elsewhere other_names other_regions other_countries",
@@ -133,7 +134,12 @@ def _note_place(own: np.void, index: Index, match: np.void, row: int, language: 
         place.is_capital,
     )
     own.respaced = not is_written_in(entry, match.stop - match.first)
-    own.speaks_language, own.kind[place.kind] = index.languages[place.tongue] >> language & 1, 1
+    spoken, own.kind[place.kind] = index.languages[place.tongue], 1
+    own.speaks_language, own.first_language = spoken.all >> language & 1, spoken.first >> language & 1
+    if place.country >= 0:
+        own.country_population = scaled_population(index.places[place.country].log_population) - 2
+    if place.region >= 0:
+        own.region_population = scaled_population(index.places[place.region].log_population) - 1
     for form in range(N_FORMS):
         own.forms[form] = entry.forms >> form & 1
 
@@ -185,8 +191,8 @@ def _note_adjacent(
 @subroutine
 def _relate(side: np.void, own: np.void, own_row: int, other: np.void, other_row: int, weight: float) -> None:
     squared_km = squared_km_between(own, other)
-    side.encloses = max(side.encloses, weight * _encloses(other, other_row, own, squared_km))
-    side.enclosed = max(side.enclosed, weight * _encloses(own, own_row, other, squared_km))
+    side.encloses = max(side.encloses, weight * encloses(other, other_row, own, squared_km))
+    side.enclosed = max(side.enclosed, weight * encloses(own, own_row, other, squared_km))
     if own.kind != COUNTRY and other.kind != COUNTRY:
         side.near = max(side.near, weight / (1 + squared_km / _ADJACENT_KM**2))
     side.same_kind = max(side.same_kind, weight * (own.kind == other.kind))
@@ -195,7 +201,7 @@ def _relate(side: np.void, own: np.void, own_row: int, other: np.void, other_row
 
 
 @subroutine
-def _encloses(outer: np.void, outer_row: int, inner: np.void, squared_km: float) -> bool:
+def encloses(outer: np.void, outer_row: int, inner: np.void, squared_km: float) -> bool:
     if outer.kind == FEATURE:
         return inner.radius_km < outer.radius_km and squared_km < (1.5 * outer.radius_km) ** 2
     return inner.country == outer_row or inner.region == outer_row or inner.district == outer_row

@@ -15,10 +15,9 @@ from geovw.toponyms.cues import BEARING_DEGREES, ENGLISH, OTHER_LANGUAGES, UNIT_
 from geovw.toponyms.spelling import Rows, find_rows, index_rows, spell
 
 WORDS_FILE = files("geovw") / "data" / "words.npz"
-LANGUAGES = (
-    "en de ar bg bn ca cs da el es fa fi fil fr he hi hu id is it ja ko lt lv mk ms nb nl pl pt ro ru sh sk sl sv ta "  # noqa: SIM905
-    "tr uk ur vi zh"
-).split()
+_CODES = """en de ar bg bn ca cs da el es fa fi fil fr he hi hu id is it ja ko lt lv mk ms nb nl pl pt ro ru sh sk sl sv
+    ta tr uk ur vi zh"""
+LANGUAGES = _CODES.split()
 N_LANGUAGES, IN_ENGLISH, IN_GERMAN = len(LANGUAGES), LANGUAGES.index("en"), LANGUAGES.index("de")
 # A frequency is on the Zipf scale: the logarithm to base 10 of occurrences in a billion words.
 STEPS_A_ZIPF, STEPS_A_SHARE = 10, 20

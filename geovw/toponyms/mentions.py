@@ -29,7 +29,7 @@ NEIGHBOUR = features(
 _OWN = features(
     # Its letters.
     "constant capitalised last_capitalised all_capitals caseless unspaced latin hashtag several_words log_letters"
-    " two_letters"
+    " two_letters given part_of_span log_changed name_zipf name_mean_zipf"
     # The word that it is.
     " zipf english_zipf top_zipf mean_zipf unlisted_word no_capital_share capital_share given_name surname like_places"
     " like_people rarest_zipf is_cue"
@@ -64,9 +64,13 @@ def describe_mentions(
         mention, passage = mentions[number], passages[match.passage]
         word = words[tokens.word[match.first]]
         _note_letters(mention.own, match, tokens, words, passage, lexicon.facts)
-        if match.stop > match.first + 1:
+        if match.spelling != word.spelling:
             note_facts(phrase, lexicon, mix(match.spelling))
-            word = phrase
+            if match.stop > match.first + 1:
+                word = phrase
+            else:
+                mention.own.name_zipf = scaled_zipf(zipf_of(phrase, passage, lexicon.facts))
+                mention.own.name_mean_zipf = phrase.mean_zipf
         _note_word(mention.own, word, passage, lexicon.facts)
         _note_field(mention.own, match, passage, tokens.gap[match.first])
         _note_entries(mention.own, match, index)
@@ -90,7 +94,8 @@ def _note_letters(
         n_letters += words[tokens.word[token]].n_letters
         rarest = min(rarest, zipf_of(words[tokens.word[token]], passage, facts))
     own.log_letters, own.two_letters, own.rarest_zipf = np.log(n_letters) - 2, n_letters <= 2, scaled_zipf(rarest)
-    own.likeness[match.likeness] = 1
+    own.likeness[match.likeness], own.log_changed = 1, np.log1p(match.n_changed)
+    own.given, own.part_of_span = match.given != NOT_GIVEN, match.n_left_out > 0
 
 
 @subroutine

@@ -120,7 +120,7 @@ def match(index: Index, lexicon: Lexicon, tokens: Tokens, max_tokens: int, spans
     if spans is not None:
         from geovw.toponyms.spans import with_spans
 
-        matches = with_spans(matches, spans, index, tokens, words, passages)
+        matches = with_spans(matches, spans, index, lexicon.facts, tokens, words, passages)
     return Matched(words, passages, matches, describe_mentions(index, lexicon, tokens, words, passages, matches))
 
 

@@ -6,18 +6,24 @@ from geovw.features.tokens import Tokens
 from geovw.runtime.compiled import kernel, mix, subroutine
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import SPELLED_OUT, Index, find_entries
-from geovw.toponyms.matching import MATCH, MAX_NAME_TOKENS
-from geovw.toponyms.variants import EXACT, INFLECTED, LEAST_LETTERS, MISSPELLED, inflected, misspelled
+from geovw.toponyms.matching import MATCH, MAX_NAME_TOKENS, match_nearly
+from geovw.toponyms.variants import EXACT, MAX_VARIANTS, VARIANT
 from geovw.toponyms.words import cue_of
 
 
 def with_spans(
-    found: np.ndarray, spans: np.ndarray, index: Index, tokens: Tokens, words: np.ndarray, passages: np.ndarray
+    found: np.ndarray,
+    spans: np.ndarray,
+    index: Index,
+    facts: np.ndarray,
+    tokens: Tokens,
+    words: np.ndarray,
+    passages: np.ndarray,
 ) -> np.ndarray:
     """The matches of `(n, 2)` runs of tokens, none empty, in order among the `found` ones that touch none of them."""
     by_token = np.argsort(passages["first"])
     passage = by_token[np.searchsorted(passages["first"][by_token], spans[:, 0], side="right") - 1]
-    given = _match_spans(index, tokens, words, passages, spans, passage)
+    given = _match_spans(index, facts, tokens, words, passages, spans, passage)
     opened, closed = (np.bincount(edge, minlength=len(tokens.word) + 1) for edge in spans.T)
     n_covered = np.append(0, np.cumsum(np.cumsum(opened - closed) > 0))
     matches = np.concatenate([found[n_covered[found["stop"]] == n_covered[found["first"]]], given])
@@ -26,15 +32,35 @@ def with_spans(
 
 @kernel
 def _match_spans(
-    index: Index, tokens: Tokens, words: np.ndarray, passages: np.ndarray, spans: np.ndarray, passage: np.ndarray
+    index: Index,
+    facts: np.ndarray,
+    tokens: Tokens,
+    words: np.ndarray,
+    passages: np.ndarray,
+    spans: np.ndarray,
+    passage_of: np.ndarray,
 ) -> np.ndarray:
-    matches = np.zeros(len(spans), MATCH)
-    for number, match in enumerate(matches):
-        match.given, match.passage, match.likeness = number, passage[number], EXACT
+    """Each span's match: the longest name in it, or else its first word that is nearly one, or else no entries."""
+    matches, variants = np.zeros(len(spans), MATCH), np.empty(MAX_VARIANTS, VARIANT)
+    for number in range(len(spans)):
+        match, passage = matches[number], passages[passage_of[number]]
         first, stop = spans[number, 0], min(spans[number, 1], spans[number, 0] + MAX_NAME_TOKENS)
-        match.first, match.stop = first, stop
-        if not _match_longest(match, index, tokens, words, passages[match.passage]):
-            _match_nearly(match, index, tokens, words, passages[match.passage])
+        match.given, match.passage, match.likeness, match.first, match.stop = (
+            number,
+            passage_of[number],
+            EXACT,
+            first,
+            stop,
+        )
+        if not _match_longest(match, index, tokens, words, passage):
+            for token in range(first, stop):
+                if match_nearly(match, index, facts, tokens, words[tokens.word[token]], token, passage, variants):
+                    break
+        for token in range(first, stop):
+            word = words[tokens.word[token]]
+            if not match.first <= token < match.stop and cue_of(word, passage) == Cue.NONE:
+                match.n_changed += word.n_letters
+        match.n_left_out = stop - first - (match.stop - match.first)
     return matches
 
 
@@ -58,19 +84,3 @@ def _match_longest(match: np.void, index: Index, tokens: Tokens, words: np.ndarr
                 match.first, match.stop, match.first_entry, match.stop_entry = first, last + 1, first_entry, stop_entry
                 match.spelling, most_letters = spelling, n_letters
     return most_letters > 0
-
-
-@subroutine
-def _match_nearly(match: np.void, index: Index, tokens: Tokens, words: np.ndarray, passage: np.void) -> None:
-    """Narrow a match to its first word that is nearly a name, if there is one."""
-    for token in range(match.first, match.stop):
-        word, first = words[tokens.word[token]], tokens.letter_start[tokens.word[token]]
-        if word.n_letters <= LEAST_LETTERS or cue_of(word, passage) != Cue.NONE:
-            continue
-        likeness, choice = MISSPELLED, misspelled(index, tokens.letters, first, first + word.n_letters)
-        if choice[1] == choice[2]:
-            likeness, choice = INFLECTED, inflected(index, tokens.letters, first, first + word.n_letters, word.has_case)
-        if choice[1] < choice[2]:
-            match.first, match.stop, match.spelling, match.likeness = token, token + 1, word.spelling, likeness
-            _, match.first_entry, match.stop_entry = choice
-            return

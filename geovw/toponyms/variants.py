@@ -19,69 +19,68 @@ _ALPHABET_SIZE, _CYRILLIC_A = 32, ord("а")
 # Among variants the most populous place wins, but each letter dropped counts as this much less log population.
 _LETTER_COST = 1.5
 
-Choice = tuple[float, int, int]
-"""The best variant so far: its worth, and the run of its entries."""
-NO_CHOICE = (-np.inf, 0, 0)
+# Room for every variant of the longest word.
+MAX_VARIANTS = 2 * (_ALPHABET_SIZE + 1) * (_MOST_LETTERS + 1)
+VARIANT = np.dtype([("spelling", np.uint64), ("n_changed", np.int64)])
 
 
 @subroutine
-def _better(index: Index, spelling: np.uint64, n_dropped: int, choice: Choice) -> Choice:
-    first, stop = find_entries(index, mix(spelling))
-    if first == stop or not index.entries[first].forms & SPELLED_OUT:
-        return choice
-    worth = index.places[index.entries[first].place].log_population - _LETTER_COST * n_dropped
-    return (worth, first, stop) if worth > choice[0] else choice
+def choose_variant(match: np.void, index: Index, variants: np.ndarray, n: int) -> bool:
+    """Give a match the name of the most populous place among some variants, and return whether there is one."""
+    best = -np.inf
+    for number in range(n):
+        variant = variants[number]
+        first, stop = find_entries(index, mix(variant.spelling))
+        if first < stop and index.entries[first].forms & SPELLED_OUT:
+            worth = index.places[index.entries[first].place].log_population - _LETTER_COST * variant.n_changed
+            if worth > best:
+                best, match.first_entry, match.stop_entry = worth, first, stop
+                match.spelling, match.n_changed = variant.spelling, variant.n_changed
+    return best > -np.inf
 
 
 @subroutine
-def _with_any_letter(index: Index, letters: np.ndarray, cuts: tuple[int, int, int, int], choice: Choice) -> Choice:
-    """Try each letter of the alphabet in place of `letters[cut:resume]`, in the word from `first` to `stop`."""
-    first, cut, resume, stop = cuts
-    head, (tail, power) = hash_letters(letters, first, cut)[0], hash_letters(letters, resume, stop)
+def list_variants(
+    variants: np.ndarray, likeness: int, letters: np.ndarray, first: int, stop: int, has_case: bool
+) -> int:
+    """List the spellings that `letters[first:stop]` may stand for, and return how many there are.
+
+    `MISSPELLED`: with one letter more, less, changed or swapped, past the first.
+    `INFLECTED`: without an ending or a prefix, or with another last letter, as in "Helsingborgs", "Москве", "서울에서".
+    `PART`: a beginning or an end, as in "#KeralaFloods", "#PrayForParis".
+    """
+    if not LEAST_LETTERS < stop - first <= _MOST_LETTERS:
+        return 0
     origin = 0 if letters[first] < _CYRILLIC_A - 4 * _ALPHABET_SIZE else _CYRILLIC_A
     lowest = letters[first] - (letters[first] - origin) % _ALPHABET_SIZE
-    for letter in range(lowest, lowest + _ALPHABET_SIZE):
-        choice = _better(index, (head * BASE + np.uint64(letter)) * power + tail, max(resume - cut, 1), choice)
-    return choice
-
-
-@subroutine
-def misspelled(index: Index, letters: np.ndarray, first: int, stop: int) -> Choice:
-    """The name that is one letter more, less, changed or swapped away from `letters[first:stop]`, past the first."""
-    choice, one = NO_CHOICE, np.int64(1)
-    if not LEAST_LETTERS < stop - first <= _MOST_LETTERS:
-        return choice
-    for cut in range(first + 1, stop):
-        head, (tail, power) = hash_letters(letters, first, cut)[0], hash_letters(letters, cut + 1, stop)
-        choice = _better(index, head * power + tail, one, choice)
-        if cut + 1 < stop:
+    longest_ending = _MOST_LETTERS if likeness == PART else _CASED_ENDING if has_case else _CASELESS_ENDING
+    longest_prefix = _MOST_LETTERS if likeness == PART else 0 if has_case else _CASELESS_PREFIX
+    n = 0
+    # Each variant keeps the letters before `cut` and from `resume` on, perhaps with a new one between them.
+    for cut in range(first, stop + 1):
+        head = hash_letters(letters, first, cut)[0]
+        for resume in range(cut, stop + 1):
+            n_dropped = resume - cut
+            if likeness == MISSPELLED:
+                is_tried = cut > first and n_dropped <= 1
+            else:
+                is_affix = (resume == stop and n_dropped <= longest_ending) or (
+                    cut == first and n_dropped <= longest_prefix
+                )
+                is_tried = is_affix and n_dropped > 0 and stop - first - n_dropped >= LEAST_LETTERS
+            if not is_tried:
+                continue
+            tail, power = hash_letters(letters, resume, stop)
+            if n_dropped:
+                variants[n].spelling, variants[n].n_changed = head * power + tail, n_dropped
+                n += 1
+            for letter in range(lowest, lowest + _ALPHABET_SIZE * (has_case and likeness != PART)):
+                variants[n].spelling = (head * BASE + np.uint64(letter)) * power + tail
+                variants[n].n_changed = max(n_dropped, 1)
+                n += 1
+        if likeness == MISSPELLED and first < cut < stop - 1:
             tail, power = hash_letters(letters, cut + 2, stop)
             swapped = (head * BASE + np.uint64(letters[cut + 1])) * BASE + np.uint64(letters[cut])
-            choice = _better(index, swapped * power + tail, one, choice)
-        for resume in range(cut, cut + 2):
-            choice = _with_any_letter(index, letters, (first, cut, resume, stop), choice)
-    return _with_any_letter(index, letters, (first, stop, stop, stop), choice)
-
-
-@subroutine
-def inflected(index: Index, letters: np.ndarray, first: int, stop: int, has_case: bool) -> Choice:
-    """The name that a word is without its ending, or with another last letter: "Helsingborgs", "Москве", "서울에서"."""
-    choice = NO_CHOICE
-    for cut in range(max(stop - (_CASED_ENDING if has_case else _CASELESS_ENDING), first + LEAST_LETTERS), stop):
-        choice = _better(index, hash_letters(letters, first, cut)[0], stop - cut, choice)
-        if has_case:
-            choice = _with_any_letter(index, letters, (first, cut, stop, stop), choice)
-    if not has_case:
-        for resume in range(first + 1, min(first + _CASELESS_PREFIX, stop - LEAST_LETTERS) + 1):
-            choice = _better(index, hash_letters(letters, resume, stop)[0], resume - first, choice)
-    return choice
-
-
-@subroutine
-def part_of(index: Index, letters: np.ndarray, first: int, stop: int) -> Choice:
-    """The name that a word begins or ends with: "#KeralaFloods", "#PrayForParis"."""
-    choice = NO_CHOICE
-    for length in range(LEAST_LETTERS, stop - first):
-        for start in (first, stop - length):
-            choice = _better(index, hash_letters(letters, start, start + length)[0], stop - first - length, choice)
-    return choice
+            variants[n].spelling, variants[n].n_changed = swapped * power + tail, 1
+            n += 1
+    return n

@@ -9,6 +9,8 @@ import pandas as pd
 
 # No corpus gives more texts than this, and this share of them comes again in another letter case.
 MAX_TEXTS, RECASED_SHARE = 4000, 0.3
+# The corpora that are written here.
+SENTENCES, STORIES, SALADS = WRITTEN = "written sentences", "written stories", "written salads"
 
 
 class Gold(NamedTuple):
@@ -29,6 +31,7 @@ class Example(NamedTuple):
     lat: float = np.nan
     lon: float = np.nan
     is_copy: bool = False
+    spans_given: bool = False
 
 
 def read_examples(folder: Path) -> Iterator[Example]:
@@ -45,6 +48,10 @@ def read_examples(folder: Path) -> Iterator[Example]:
 def _gold(mention: dict) -> Gold:
     lat, lon, geonameid = np.array([mention["lat"], mention["lon"], mention["geonameid"]], float)
     return Gold(mention["start"], mention["end"], lat, lon, int(np.nan_to_num(geonameid)))
+
+
+def with_spans_given(examples: list[Example]) -> Iterator[Example]:
+    return (example._replace(spans_given=True) for example in examples if example.names and example.corpus != SALADS)
 
 
 def recased(examples: list[Example], random: np.random.Generator) -> Iterator[Example]:

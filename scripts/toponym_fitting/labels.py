@@ -8,10 +8,11 @@ import pandas as pd
 from geovw.features.tokens import Tokens
 from geovw.geo.sphere import EARTH_RADIUS_KM, NEAR_KM, to_vectors
 from geovw.toponyms.index import FORMS, SPELLED_OUT, TOWN, Index
+from geovw.toponyms.matching import NOT_GIVEN
 from geovw.toponyms.offsets import read_offset
 from geovw.toponyms.resolver import Matched
-from geovw.toponyms.variants import MISSPELLED, PART
-from toponym_fitting.examples import Example
+from geovw.toponyms.variants import INFLECTED, MISSPELLED, PART
+from toponym_fitting.examples import SALADS, WRITTEN, Example
 
 # A candidate is the annotated place if it lies this far beyond its own radius, and agrees with a text's point within
 # the second distance. Where no candidate does, one within `NEAR_KM` will do.
@@ -45,8 +46,12 @@ def gold_tokens(examples: list[Example], tokens: Tokens, offsets: np.ndarray) ->
                 offsets[first:stop, 1].searchsorted(name.start, "right"),
                 offsets[first:stop, 0].searchsorted(name.end),
             )
-            rows.append((document, first + run[0], first + run[1], name.lat, name.lon, name.geonameid))
-    return pd.DataFrame(rows, columns=["document", "first", "stop", "lat", "lon", "geonameid"]).query("first < stop")
+            rows.append(
+                (document, first + run[0], first + run[1], name.lat, name.lon, name.geonameid, example.spans_given)
+            )
+    return pd.DataFrame(rows, columns=["document", "first", "stop", "lat", "lon", "geonameid", "is_given"]).query(
+        "first < stop"
+    )
 
 
 def label(
@@ -68,7 +73,7 @@ def label(
     )
     agreeing = np.where(rows.is_annotated, annotated.agreeing, by_point.agreeing)
     allowed = any_place[mention] | (is_unlisted & unlisted[mention]) | (agrees & agreeing[mention])
-    return Labels(word, allowed, (~rows.is_annotated & rows.is_prose & ~word).to_numpy())
+    return Labels(word, allowed, (rows.is_given | (~rows.is_annotated & rows.is_prose & ~word)).to_numpy())
 
 
 class Readings(NamedTuple):
@@ -95,6 +100,8 @@ def _match_table(
     for number, (first, stop) in enumerate(zip(gold["first"], gold["stop"], strict=True)):
         at_token[first:stop] = number
     rows["gold"] = np.maximum(at_token[matches["first"]], at_token[matches["stop"] - 1])
+    rows["is_given"] = matches["given"] != NOT_GIVEN
+    rows.loc[rows.is_given, "gold"] = np.flatnonzero(gold.is_given)[matches["given"][rows.is_given]]
     named = gold.reset_index(drop=True).reindex(rows.gold).reset_index(drop=True)
     rows = rows.assign(lat=named.lat.fillna(rows.lat), lon=named.lon.fillna(rows.lon), geonameid=named.geonameid)
     rows["is_exact"] = (rows["first"] == named["first"]) & (rows["stop"] == named["stop"])
@@ -106,7 +113,8 @@ def _match_table(
     )
     zipf, log10_population = 2 + 2 * own["zipf"], place["log_population"] / np.log(10)
     is_large = (place["log_population"] > PROMINENT_LOG_POPULATION) & (zipf < log10_population - 0.5)
-    rows["is_prominent"] = is_large & ~rows.is_code & (rows.likeness < MISSPELLED)
+    is_inflected_name = (rows.likeness == INFLECTED) & (own["name_mean_zipf"] > 0) & (own["name_zipf"] > 0.5)
+    rows["is_prominent"] = is_large & ~rows.is_code & ((rows.likeness < MISSPELLED) | is_inflected_name)
     is_area = place["kind"] != TOWN
     rows["is_bare_word"] = (zipf > 5.5) & ~(is_area & rows.is_prominent) & ((own["capitalised"] == 0) | rows.is_copy)
     rows["ends_field"] = matched.mentions["after"]["absent"] > 0
@@ -146,17 +154,21 @@ def _annotated_readings(rows: pd.DataFrame) -> Readings:
         in_name, 0
     )
     best = worth.groupby(rows.gold).transform("max")
-    stands_for, is_stray_part = in_name & (worth == best) & (best > 0), in_name & (best == 0)
+    stands_for, is_stray_part = (in_name & (worth == best) & (best > 0)) | rows.is_given, in_name & (best == 0)
     # Corpora differ on whether "Syrian" is a name. Those without ids also miss names, and misplace small ones.
     marks_demonyms = (in_name & rows.is_demonym).groupby(rows.corpus).transform("sum") > 0.3 * rows.is_demonym.groupby(
         rows.corpus
     ).transform("sum")
     is_unsure = ~in_name & (
         (rows.is_demonym & ~marks_demonyms)
-        | (rows.is_prominent & ~rows.has_ids)
-        | ((rows.likeness == PART) & ~rows.corpus.str.startswith("written"))
+        | (rows.is_prominent & (~rows.has_ids | (rows.corpus == SALADS)))
+        | ((rows.likeness == PART) & ~rows.corpus.isin(WRITTEN))
     )
-    is_unplaced = stands_for & ~rows.agrees & (rows.lat.isna() | ~rows.has_ids | rows.is_prominent & rows.is_demonym)
+    is_unplaced = (
+        stands_for
+        & ~rows.agrees
+        & (rows.lat.isna() | (~rows.has_ids & rows.is_exact) | rows.is_prominent & rows.is_demonym)
+    )
     return Readings(~stands_for, (stands_for & ~rows.agrees) | is_stray_part, is_unsure | is_unplaced, stands_for)
 
 

@@ -9,6 +9,8 @@ from geovw.toponyms.network import Network
 FIRST_UNITS, SECOND_UNITS = 64, 32
 MENTIONS_A_STEP, LEARNING_RATE, WEIGHT_DECAY = 256, 0.004, 0.08
 MOMENTUM, SQUARES_MOMENTUM = 0.9, 0.99
+# The shares of a mention's features and of the first layer's units that each step goes without.
+FEATURE_DROPOUT, UNIT_DROPOUT = 0.05, 0.2
 
 
 class Problem(NamedTuple):
@@ -48,7 +50,7 @@ def fit(network: Network, problem: Problem, n_epochs: int, random: np.random.Gen
     for step, batch in enumerate(batches, 1):
         rate = LEARNING_RATE * min(step / 50, 1 - step / (n_steps + 1))
         for part, gradient, mean, square in zip(
-            network, _gradients(network, problem, batch), means, squares, strict=True
+            network, _gradients(network, problem, batch, random), means, squares, strict=True
         ):
             mean += (1 - MOMENTUM) * (gradient - mean)
             square += (1 - SQUARES_MOMENTUM) * (gradient * gradient - square)
@@ -59,14 +61,15 @@ def fit(network: Network, problem: Problem, n_epochs: int, random: np.random.Gen
     return network
 
 
-def _gradients(network: Network, problem: Problem, batch: np.ndarray) -> Network:
+def _gradients(network: Network, problem: Problem, batch: np.ndarray, random: np.random.Generator) -> Network:
     """Of the sum over a batch of -log(the chance of the allowed readings)."""
     counts = problem.start[batch + 1] - problem.start[batch]
     firsts, owner = np.cumsum(counts) - counts, np.repeat(np.arange(len(batch)), counts)
     rows = np.arange(len(owner)) + (problem.start[batch] - firsts)[owner]
     mentions, pairs = problem.mentions[batch], problem.pairs[rows]
-    n_pair_features = pairs.shape[1]
-    first = np.maximum((mentions @ network.mention)[owner] + pairs @ network.pair[:n_pair_features], 0)
+    mentions *= _dropout(mentions.shape, FEATURE_DROPOUT, random)
+    kept, n_pair_features = _dropout((len(batch), FIRST_UNITS), UNIT_DROPOUT, random)[owner], pairs.shape[1]
+    first = np.maximum((mentions @ network.mention)[owner] + pairs @ network.pair[:n_pair_features], 0) * kept
     second = np.maximum(first @ network.hidden, 0)
     odds = np.exp(np.clip(second @ network.output, -30, 30), dtype=np.float64)
     allowed = odds * problem.allowed[rows]
@@ -74,7 +77,11 @@ def _gradients(network: Network, problem: Problem, batch: np.ndarray) -> Network
     allowed_total = np.add.reduceat(allowed, firsts) + problem.may_be_word[batch]
     to_logit = (odds / total[owner] - allowed / allowed_total[owner]).astype(np.float32)
     to_second = to_logit[:, None] * network.output * (second > 0)
-    to_first = (to_second @ network.hidden.T) * (first > 0)
+    to_first = (to_second @ network.hidden.T) * (first > 0) * kept
     to_pair = np.zeros_like(network.pair)
     to_pair[:n_pair_features] = pairs.T @ to_first
     return Network(mentions.T @ np.add.reduceat(to_first, firsts), to_pair, first.T @ to_second, to_logit @ second)
+
+
+def _dropout(shape: tuple[int, ...], share: float, random: np.random.Generator) -> np.ndarray:
+    return (random.random(shape, np.float32) >= share) / np.float32(1 - share)

@@ -69,6 +69,12 @@ A new novel by {person}
 The letter was signed by General {surname}.
 We spoke to {person} about her work.
 Best wishes, {person}
+{person} and {person} sang together
+{person} crossed the river at night.
+A film starring {person} and {person}
+{person} arrived late
+{person} was born in 19{number}.
+Interview with {person}
 {surname} and {surname} ({number}) found no effect.
 Nice to meet you
 Nice work on the report.
@@ -93,17 +99,60 @@ Error {number}: the file was not found
 Add the butter and stir well.
 Buy Now And Save""".splitlines()
 
+SMALL_PLACES = ["{}"] * 8 + [
+    "{} Creek",
+    "{} Station",
+    "{} Park",
+    "{} Hill",
+    "{} Mills",
+    "Lake {}",
+    "{} Church",
+    "Camp {}",
+]
 HASHTAGS = ["{}", "{}", "{}Floods", "{}Strong", "PrayFor{}", "Visit{}", "{}Weather", "{}News"]
 
 # How each language says "in X", "to X" or "from X". With {-} the name first loses a last vowel.
 IN_LANGUAGES = {
-    "ar": "في {}|إلى {}|من {}", "bg": "в {}|от {}", "bn": "{}য়|{} থেকে", "ca": "a {}|de {}", "cs": "v {-}e|do {-}y|v {}u",
-    "da": "i {}|fra {}", "de": "in {}|nach {}|aus {}|bei {}", "el": "στην {}|στο {}", "en": "in {}|to {}|from {}|near {}|of {}",
-    "es": "en {}|de {}|a {}", "fa": "در {}|از {}", "fi": "{}ssa|{}n", "fil": "sa {}", "fr": "à {}|en {}|de {}|au {}",
-    "he": "ליד {}|אל {}", "hi": "{} में|{} से", "hu": "{}ban|{}en", "id": "di {}|ke {}|dari {}", "is": "í {}",
-    "it": "a {}|in {}|di {}", "ja": "{}に|{}で|{}の", "ko": "{}에서|{}에|{}의", "lt": "{-}oje", "lv": "{}", "mk": "во {}",
-    "ms": "di {}|ke {}", "nb": "i {}|til {}", "nl": "in {}|naar {}", "pl": "w {-}ie|do {-}y", "pt": "em {}|no {}|de {}",
-    "ro": "în {}|la {}", "ru": "в {-}е|из {-}ы|в {}", "sh": "u {-}u|iz {-}a", "sk": "v {-}e", "sl": "v {-}u",
-    "sv": "i {}|från {}", "ta": "{}யில்", "tr": "{}'da|{}'ya", "uk": "у {-}і|до {-}а", "ur": "{} میں", "vi": "ở {}|tại {}",
+    "ar": "في {}|إلى {}|من {}",
+    "bg": "в {}|от {}",
+    "bn": "{}য়|{} থেকে",
+    "ca": "a {}|de {}",
+    "cs": "v {-}e|do {-}y|v {}u",
+    "da": "i {}|fra {}",
+    "de": "in {}|nach {}|aus {}|bei {}",
+    "el": "στην {}|στο {}",
+    "en": "in {}|to {}|from {}|near {}|of {}",
+    "es": "en {}|de {}|a {}",
+    "fa": "در {}|از {}",
+    "fi": "{}ssa|{}n",
+    "fil": "sa {}",
+    "fr": "à {}|en {}|de {}|au {}",
+    "he": "ליד {}|אל {}",
+    "hi": "{} में|{} से",
+    "hu": "{}ban|{}en",
+    "id": "di {}|ke {}|dari {}",
+    "is": "í {}",
+    "it": "a {}|in {}|di {}",
+    "ja": "{}に|{}で|{}の",
+    "ko": "{}에서|{}에|{}의",
+    "lt": "{-}oje",
+    "lv": "{}",
+    "mk": "во {}",
+    "ms": "di {}|ke {}",
+    "nb": "i {}|til {}",
+    "nl": "in {}|naar {}",
+    "pl": "w {-}ie|do {-}y",
+    "pt": "em {}|no {}|de {}",
+    "ro": "în {}|la {}",
+    "ru": "в {-}е|из {-}ы|в {}",
+    "sh": "u {-}u|iz {-}a",
+    "sk": "v {-}e",
+    "sl": "v {-}u",
+    "sv": "i {}|från {}",
+    "ta": "{}யில்",
+    "tr": "{}'da|{}'ya",
+    "uk": "у {-}і|до {-}а",
+    "ur": "{} میں",
+    "vi": "ở {}|tại {}",
     "zh": "在{}|去{}|{}的",
-}  # fmt: skip
+}

@@ -18,7 +18,7 @@ from geovw.geo.sphere import to_vectors
 from geovw.toponyms.index import Index
 from geovw.toponyms.lexicon import LANGUAGES
 from toponym_fitting import templates
-from toponym_fitting.examples import Example, Gold
+from toponym_fitting.examples import SALADS, SENTENCES, STORIES, Example, Gold
 
 N_SENTENCES, N_STORIES, N_A_LANGUAGE = 9000, 1200, 450
 UNSPACED = ("ja", "zh")
@@ -39,12 +39,22 @@ class Writer:
         self.fame = (people.clip(500) ** 0.85 * self.places.kind.map(templates.FAME_OF_KINDS)).to_numpy()
         self.famous, self.any_town = self.drawer(self.fame), self.drawer(self.fame**0.4 * (self.places.kind == "town"))
         self.country = self.drawer(self.fame**0.3 * (self.places.kind == "country"))
+        self.namesake = self.drawer(self.fame**0.2 * (self.places.kind == "town") * self.speaks("en"))
+        self.given_name = self.person_drawer(self.people.first_name)
+        self.surname = self.person_drawer(self.people.last_name)
+
+    def person_drawer(self, usual: Callable[[], str]) -> Callable[[float], str]:
+        """Draws a person's name, which with a given chance is one that a well-known place has too."""
+        fame = pd.Series(self.fame).groupby(self.places.name).max()
+        shared = fame.reindex(sorted({usual() for _ in range(20_000)})).dropna()
+        draw = self.drawer(shared.to_numpy() ** 0.6)
+        return lambda chance: shared.index[draw()] if self.random.random() < chance else usual()
 
     def drawer(self, weights: np.ndarray) -> Callable[[], int]:
         total = np.cumsum(np.asarray(weights, float))
         return lambda: int(total.searchsorted(self.random.random() * total[-1]))
 
-    def pick(self, options: list):  # noqa: ANN201
+    def pick(self, options: list):
         return options[self.random.integers(len(options))]
 
     def example(self, corpus: str, pieces: list[Piece]) -> Example:
@@ -83,9 +93,9 @@ class Writer:
     def filled(self, template: str, place_phrase: Callable[[], list[Piece]]) -> list[Piece]:
         fillers: dict[str, Callable[[], list[Piece]]] = {
             "{place}": place_phrase,
-            "{person}": lambda: [f"{self.people.first_name()} {self.people.last_name()}"],
-            "{given}": lambda: [self.people.first_name()],
-            "{surname}": lambda: [self.people.last_name()],
+            "{person}": lambda: [f"{self.given_name(0.25)}{self.pick([' '] * 9 + [' J. '])}{self.surname(0.4)}"],
+            "{given}": lambda: [self.given_name(0.15)],
+            "{surname}": lambda: [self.surname(0.15)],
             "{tag}": lambda: [self.hashtag()],
             "{number}": lambda: [str(self.random.integers(2, 99))],
         }
@@ -102,7 +112,7 @@ class Writer:
     def sentences(self) -> Iterator[Example]:
         for _ in range(N_SENTENCES):
             template = self.pick(templates.WITH_PLACES if self.random.random() < 0.7 else templates.WITHOUT_PLACES)
-            yield self.example("written sentences", self.filled(template, self.place_phrase))
+            yield self.example(SENTENCES, self.filled(template, self.place_phrase))
 
     def stories(self) -> Iterator[Example]:
         """Several sentences about places that lie near each other, and now and then a famous one."""
@@ -117,14 +127,21 @@ class Writer:
             def phrase(home: int = home, near: np.ndarray = near, local: Callable[[], int] = local) -> list[Piece]:
                 draw, region = self.random.random(), self.rows[home].region_place
                 place = self.famous() if draw < 0.12 else region if draw < 0.2 and region >= 0 else near[local()]
-                return self.qualified(place) if draw > 0.9 else [(self.rows[place].name, place)]
+                if draw > 0.75:
+                    return self.qualified(place) if draw > 0.9 else [(self.unlisted_name(place), place)]
+                return [(self.rows[place].name, place)]
 
             pool = templates.WITH_PLACES + templates.WITHOUT_PLACES
             story = " ".join(self.pick(pool).rstrip(".") + "." for _ in range(self.random.integers(3, 12)))
-            yield self.example("written stories", self.filled(story.replace("{tag}", ""), phrase))
+            yield self.example(STORIES, self.filled(story.replace("{tag}", ""), phrase))
+
+    def unlisted_name(self, place: int) -> str:
+        """The name of something too small for the gazetteer, which is called after a place far off, or this one."""
+        namesake = self.pick([self.rows[self.namesake()].name] * 3 + [self.surname(0), self.rows[place].name])
+        return self.pick(templates.SMALL_PLACES).format(namesake)
 
     def speaks(self, language: str) -> np.ndarray:
-        return self.index.languages[self.index.places["tongue"]] >> LANGUAGES.index(language) & 1
+        return self.index.languages[self.index.places["tongue"]]["all"] >> LANGUAGES.index(language) & 1
 
     def word_salads(self, language: str) -> Iterator[Example]:
         """Words drawn by their frequency in a language, with a place's name among them a third of the time."""
@@ -149,7 +166,7 @@ class Writer:
                 inflected, after = (text, after) if language in UNSPACED or after[:1] in " '" else (text + after, "")
                 at = self.random.integers(len(pieces) + 1)
                 pieces[at:at] = [before, (inflected, place), after + space]
-            yield self.example("written salads", pieces)
+            yield self.example(SALADS, pieces)
 
     def name_drawer(self, language: str, frequency: pd.Series) -> Callable[[], tuple[str, int]]:
         """Draws names that the language's word list has, and those in its script of places where it is spoken."""
