@@ -14,8 +14,33 @@ from geovw.model import pieces
 
 COLUMNS = "row start end name lat lon place place_kind country admin1 admin1_name geonameid confidence"
 NEWS = "PARIS, Texas - Storms hit Lamar County on Monday, Jack London said. U.S. aid will come from Dallas."
-NAMES = ["São Paulo", "Sa\u0303o Paulo", "東京", "Москва", "القاهرة", "İstanbul", "Zürich", "NEW YORK", "#Nairobi", "서울"]
-NOISE = ["🙂", "👩\u200d👩\u200d👧", "🇧🇷", "ß", "ﬁ", "\u00ad", "\u0301", "\r\n", "\0", "\ud800", "𠮷", "http://a.b/c", " in "]
+NAMES = [
+    "São Paulo",
+    "Sa\u0303o Paulo",
+    "東京",
+    "Москва",
+    "القاهرة",
+    "İstanbul",
+    "Zürich",
+    "NEW YORK",
+    "#Nairobi",
+    "서울",
+]
+NOISE = [
+    "🙂",
+    "👩\u200d👩\u200d👧",
+    "🇧🇷",
+    "ß",
+    "ﬁ",
+    "\u00ad",
+    "\u0301",
+    "\r\n",
+    "\0",
+    "\ud800",
+    "𠮷",
+    "http://a.b/c",
+    " in ",
+]
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,8 @@ def tag(
     min_confidence: Annotated[float, typer.Option(help="Blank the places that are less sure, from 0 to 1.")] = 0.0,
     within: options.WithinOption = None,
     together: Annotated[
-        bool, typer.Option("--together", help="The texts are one collection: learn where it lies from its sure answers.")
+        bool,
+        typer.Option("--together", help="The texts are one collection: learn where it lies from its sure answers."),
     ] = False,
     assignments: options.Assignments = None,
     cores: Annotated[int | None, typer.Option(min=1, help="Default: all.")] = None,
@@ -55,7 +56,9 @@ def tag(
         write(_tagged(model, batches, kept, asked), stream)
 
 
-def _tagged(model: "Model", batches: Iterable["pa.Table"], kept: list[str], asked: dict[str, Any]) -> Iterator["pa.Table"]:
+def _tagged(
+    model: "Model", batches: Iterable["pa.Table"], kept: list[str], asked: dict[str, Any]
+) -> Iterator["pa.Table"]:
     """Each batch's tags, between their documents' `id` and kept columns. No batches give one empty table."""
     import pyarrow as pa
     import pyarrow.compute as pc

@@ -43,7 +43,9 @@ def checked_spans(spans: Iterable[Iterable[Span]], texts: Sequence[str | None]) 
             if start >= end:
                 raise GeovwError(f"spans, row {row}: ({start}, {end}) is reversed or empty.")
             if start < 0 or end > len(text or ""):
-                raise GeovwError(f"spans, row {row}: ({start}, {end}) is outside the text's {len(text or '')} characters.")
+                raise GeovwError(
+                    f"spans, row {row}: ({start}, {end}) is outside the text's {len(text or '')} characters."
+                )
             checked.append((row, start, end))
     return np.array(checked, np.int64).reshape(-1, 3)
 

@@ -182,7 +182,9 @@ def _cells_log_prior(model: "Model", tokens: Tokens, toponyms: Toponyms, site: n
     """
     locator, mention = model.locator, toponyms.mention
     n_nodes, n_documents = len(locator.tree.parent), locator.tree.n_documents
-    asked, of_candidate = np.unique(toponyms.document[mention] * n_nodes + locator.sites.node[site], return_inverse=True)
+    asked, of_candidate = np.unique(
+        toponyms.document[mention] * n_nodes + locator.sites.node[site], return_inverse=True
+    )
     document, node = np.divmod(asked, n_nodes)
     slot = np.arange(len(asked)) - document.searchsorted(document)
     nodes = np.full((len(tokens.start), slot.max(initial=0) + 1), -1, np.int32)
