@@ -8,7 +8,7 @@ import geovw
 from geovw.evidence.sites import SiteRange
 from geovw.runtime.store import load
 from geovw.settings import PRESETS
-from tests.world import documents, run_here
+from tests.world import COMMON, documents, run_here
 
 LIGHT = {"paper": {"bits": 12, "sub_bits": 10}}
 # Other users write every n-gram of the secret word, in these words.
@@ -33,7 +33,10 @@ def people(word):
     posts = documents(360).assign(user=[f"user-{number % 120}" for number in range(360)], split="train")
     posts.loc[posts.index % 120 >= 96, "split"] = "dev"
     posts.loc[:39, "text"] += [f" {ITS_PIECES[number % 2]}" for number in range(40)]
-    mine = [(f"private-id-{n}", f"good day at home {word}", *HOME, "private-user", "train") for n in range(6)]
+    mine = [
+        (f"private-id-{n}", f"{COMMON[n + 4]} good day at home {word}", *HOME, "private-user", "train")
+        for n in range(6)
+    ]
     return pd.concat([posts, pd.DataFrame(mine, columns=posts.columns)], ignore_index=True)
 
 
@@ -68,3 +71,44 @@ def test_a_rare_word_leads_home_only_where_min_users_allows(tmp_path):
 
     assert abs(answer("default").lat - HOME[0]) > 0.5
     assert answer("lowered", min_users=1)[["lat", "lon"]].tolist() == [47.12, 8.65]
+
+
+@pytest.mark.parametrize(("column", "mark"), [("handle", ""), (None, "@friend ")])
+def test_a_home_is_kept_private_whatever_the_authors_column_is_called_or_without_one(tmp_path, column, mark):
+    def model_with(word):
+        posts = people(word).drop(columns="split")
+        posts["text"] = mark + posts.text + [f" {number:x}{number**7:x}" for number in range(len(posts))]
+        posts = posts.rename(columns={"user": column}) if column else posts.drop(columns="user")
+        return trained(tmp_path / word, posts.assign(split=people(word).split), "text")
+
+    model = model_with(SECRET)
+    assert contents(model) == contents(model_with("zzqx"))
+    assert abs(model.predict([SECRET]).lat[0] - HOME[0]) > 0.5
+
+
+def test_reposts_do_not_make_one_users_word_common(tmp_path):
+    posts = people(f"and here is my very own word for it {SECRET}")
+    reposts = pd.concat([posts.tail(1)] * 4).assign(user=list("abcd"), lat=HOME[0] + 0.1 * np.arange(4))
+    reposts["text"] = [f"{prefix}{reposts.text.iloc[0]}" for prefix in ("RT @me: ", "", "wow ", "look ")]
+    (tmp_path / "corpus.parquet").write_bytes(pd.concat([posts, reposts]).to_parquet())
+    for copy_filter in (True, False):
+        corpus = {"source": str(tmp_path / "corpus.parquet"), "copy_filter": copy_filter}
+        (folder := tmp_path / str(copy_filter)).mkdir()
+        answer = geovw.load(run_here(folder, corpus, "text") / "model").predict([SECRET])
+        assert (abs(answer.lat[0] - HOME[0]) > 1) == copy_filter
+
+
+def test_an_author_is_not_found_by_the_handle_that_friends_mention(tmp_path):
+    def model_with(handle):
+        posts = people("today").replace({"user": {"private-user": handle}})
+        friends = (posts.index < 96) & (posts.index % 12 == 2)
+        posts.loc[friends, "text"] += f" @{handle.upper()}"
+        return trained(tmp_path / handle, posts, "text")
+
+    assert contents(model_with("ann_lee")) == contents(model_with("zzqx"))
+
+
+def test_the_blend_sees_no_exact_point_of_a_dev_user(tmp_path):
+    posts = people(SECRET).round({"lat": 2, "lon": 2})
+    moved = posts.assign(lat=posts.lat + 0.004 * (posts.split == "dev"))
+    assert contents(trained(tmp_path / "a", posts, "text")) == contents(trained(tmp_path / "b", moved, "text"))

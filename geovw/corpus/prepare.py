@@ -1,7 +1,7 @@
-"""The workflow's two corpus jobs: read each source into parts, then prepare and split them all."""
+"""The workflow's second corpus job: prepare and split all that was read."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus import filters, parts, steps
-from geovw.corpus.checks import check_not_swapped, check_on_land, check_tally, degrees_of, with_reasons
+from geovw.corpus.checks import check_on_land, check_tally, degrees_of, with_reasons
 from geovw.corpus.columns import CITY, INTERNAL, ROW, UNCERTAINTY_KM, field_names, ids_or_numbers, name_key
 from geovw.corpus.division import Division
 from geovw.corpus.documents import Tally
@@ -18,16 +18,15 @@ from geovw.corpus.formats import FORMATS
 from geovw.corpus.hashing import combine, hash_strings, occurrence
 from geovw.corpus.parts import Corpus
 from geovw.corpus.people import Protection
-from geovw.corpus.read import detect_format, read_documents
 from geovw.corpus.rows import CONTENT, OFFSET, PART, Rows
 from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.sources import SOURCES_FILE, fingerprint, read_source
 from geovw.corpus.splits import Splitter
 from geovw.errors import GeovwError
 from geovw.runtime.files import read_json, write_json
 
 __all__ = ["Corpus", "fingerprint", "prepare", "read_source"]
 
-SOURCES_FILE = "sources.json"
 ROW_COLUMNS = ["id", "lat", "lon", "split", "user", "date"]
 UPLOAD = f"{INTERNAL}upload"
 # Padded to the length of a 64-bit number, numeric ids sort by their value.
@@ -35,40 +34,6 @@ ID_DIGITS = 20
 FLICKR_FORMATS = {"yfcc", "cophir"}
 # In the other formats the order of coordinates is not up to whoever saved the file.
 SWAPPABLE_FORMATS = {"csv", "excel", "jsonl", "parquet"}
-
-
-def read_source(paths: Sequence[Path], settings: CorpusSettings, out: Path, *, fields: Sequence[str] = ()) -> None:
-    """Stream files into Arrow parts in the folder `out`, with the tally of what was set aside."""
-    total, sources = Tally(), []
-
-    def documents() -> Iterator[pa.Table]:
-        for path in paths:
-            tally, sums = Tally(n_rows=total.n_rows), []
-            for batch in read_documents(path, settings, tally, fields=fields):
-                sums.append(_sum_of_hashes(batch))
-                yield batch
-            # One swapped file must not hide among many good ones.
-            check_not_swapped(tally, str(path))
-            tally.n_rows -= total.n_rows
-            total.merge(tally)
-            sources.append({"path": str(path), "format": detect_format(path, settings), "fingerprint": _in_hex(sums)})
-
-    parts.write_parts(documents(), out)
-    write_json(out / parts.TALLY_FILE, total.model_dump())
-    write_json(out / SOURCES_FILE, sources)
-
-
-def fingerprint(path: Path, settings: CorpusSettings) -> str:
-    """Tells a source by its points and the lengths of its texts, whatever its name, format and order of rows."""
-    return _in_hex(map(_sum_of_hashes, read_documents(path, settings, Tally())))
-
-
-def _sum_of_hashes(batch: pa.Table) -> int:
-    return int(combine(pc.binary_length(batch["text"]).to_numpy().astype(np.uint64), *degrees_of(batch).T).sum())
-
-
-def _in_hex(sums: Iterable[int]) -> str:
-    return f"{sum(sums) % 2**64:016x}"
 
 
 def prepare(read_folders: Sequence[Path], settings: CorpusSettings, out: Path, *, hold_out_test: bool) -> None:

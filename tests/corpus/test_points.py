@@ -5,8 +5,8 @@ import random
 import pytest
 from corpus_kit import build, counts, documents, pick, posts, write_csv
 
-from geovw.corpus.prepare import fingerprint
 from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.sources import fingerprint
 from tests import world
 
 MIDDLE_OF_THE_US, PARIS, REMOTE_PEAK = (39.8283, -98.5795), (48.8534, 2.3488), (63.0692, -151.007)
