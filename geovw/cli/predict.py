@@ -33,9 +33,7 @@ def predict(
     top: Annotated[int, typer.Option(metavar="K", help="Also give up to K - 1 distinct alternatives.")] = 1,
     min_confidence: Annotated[float, typer.Option(help="Blank the answers that are less sure, from 0 to 1.")] = 0.0,
     within: options.WithinOption = None,
-    together: Annotated[
-        bool, typer.Option("--together", help="The texts are from one area: learn it from the sure answers.")
-    ] = False,
+    together: streaming.TogetherOption = False,
     near_km: Annotated[float, typer.Option(help="The distance that confidence is about.")] = options.USUAL_NEAR_KM,
     explain: Annotated[bool, typer.Option("--explain", help="Give the words and names behind each answer.")] = False,
     graph: options.GraphOption = None,
@@ -67,7 +65,7 @@ def predict(
             documents: Iterable[pa.Table] = [one_document(str(text), field or [], model.fields, kept)]
         else:
             documents = streaming.file_documents(model, source, assignments, kept)
-        write = writer_for(output)
+        write = writer_for(output, source=source.name if source else "", kept=prediction.kept_names, options=asked)
         with output_stream(output) as stream:
             write(prediction.over(documents), stream)
     streaming.say([prediction.unfamiliarity(), prediction.crowding()])

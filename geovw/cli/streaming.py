@@ -25,6 +25,9 @@ OutputOption = Annotated[
     typer.Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl, .parquet, .geojson or .html. Default: stdout."),
 ]
 KeepOption = Annotated[str | None, typer.Option(metavar="A,B", help="Columns of the input to copy.")]
+TogetherOption = Annotated[
+    bool, typer.Option("--together", help="The texts are from one area: learn it from the sure answers.")
+]
 
 
 def check_ends(source: Path | None, text: str | None, output: Path | None) -> None:

@@ -84,10 +84,10 @@ def write_geojson(batches: Iterable[pa.Table], file: BinaryIO) -> None:
     file.write(b"\n]}\n")
 
 
-def _write_map(batches: Iterable[pa.Table], file: BinaryIO) -> None:
-    from geovw.maps.map_page import write_map
+def _write_map(batches: Iterable[pa.Table], file: BinaryIO, **about: Any) -> None:
+    from geovw.maps.map_page import About, write_map
 
-    write_map(batches, file)
+    write_map(batches, file, About(**about))
 
 
 def _write_workbook(batches: Iterable[pa.Table], file: BinaryIO) -> None:
@@ -107,10 +107,11 @@ WRITERS: dict[str, Writer] = {
 }
 
 
-def writer_for(path: Path | None) -> Writer:
-    """Standard output, which has no name, gets CSV."""
+def writer_for(path: Path | None, **about: Any) -> Writer:
+    """Standard output, which has no name, gets CSV. `about` is what a map says of its rows: see `map_page.About`."""
     if path is None:
         return write_csv
     if path.suffix.lower() not in WRITERS:
         raise GeovwError(f"{path}: the name of the output must end in one of {', '.join(WRITERS)}.")
-    return WRITERS[path.suffix.lower()]
+    writer = WRITERS[path.suffix.lower()]
+    return partial(_write_map, **about) if writer is _write_map else writer

@@ -1,8 +1,9 @@
 """Streaming a file's documents through a model."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from tempfile import TemporaryFile
-from typing import IO, Any
+from contextlib import AbstractContextManager
+from tempfile import TemporaryFile, gettempdir
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,7 @@ from geovw.geo.sphere import NEAR_KM
 from geovw.model.model import Model
 from geovw.model.outputs import as_arrays
 from geovw.model.priors import Crowding
+from geovw.runtime.publishing import naming_failures
 
 # The answers of a model whose own corpus is less spread out than this always crowd.
 _WORLDWIDE_SPREAD_KM = 1000
@@ -38,17 +40,15 @@ class Prediction:
             yield self._answer(pa.table(dict.fromkeys(names, pa.array([], pa.string()))))
 
     def surveyed(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
-        """The same batches. A collection is first seen whole, and waits on disk since a pipe is read only once."""
+        """The same batches. If they are one collection, its area is known before the first comes back."""
         if not self.together:
             yield from batches
             return
-        with TemporaryFile() as spool:
-            texts = (self.model.columns_of(_spooled(batch, spool)) for batch in batches)
-            area = self.model.area_of(texts, within=self.options.get("within"), threads=self.options.get("threads"))
-            self.options["area"], end = area, spool.tell()
-            spool.seek(0)
-            while spool.tell() < end:
-                yield pa.ipc.open_stream(spool).read_all()
+        with TwoPasses() as passes:
+            texts = map(self.model.columns_of, passes.first(batches))
+            within, threads = self.options.get("within"), self.options.get("threads")
+            self.options["area"] = self.model.area_of(texts, within=within, threads=threads)
+            yield from passes.second()
 
     def unfamiliarity(self) -> str | None:
         return self.model.unfamiliarity(self._total_unknown_share, self._n_answered)
@@ -83,18 +83,35 @@ class Prediction:
     def _answer(self, batch: pa.Table) -> pa.Table:
         columns = {"id": self.ids(batch)} | self.answers(batch)
         # A kept `lat` or `country` must not be taken for the answer's.
-        kept = {f"input_{name}" if name in columns else name: _kept(batch, name) for name in self.keep}
+        kept = {f"input_{name}" if name in columns else name: kept_column(batch, name) for name in self.keep}
         self.kept_names[:] = kept
         return pa.Table.from_arrays([*columns.values(), *kept.values()], [*columns, *kept])
 
 
-def _spooled(batch: pa.Table, spool: IO[bytes]) -> pa.Table:
-    """Each batch is a stream of its own, since those of a JSON file can differ in their columns."""
-    with pa.ipc.new_stream(spool, batch.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as stream:
-        stream.write_table(batch)
-    return batch
+class TwoPasses(AbstractContextManager["TwoPasses"]):
+    """Batches that are read once, as a pipe must be, and wait in a temporary file to be gone through again."""
+
+    def __init__(self) -> None:
+        self._file, self._n_batches = TemporaryFile(), 0  # noqa: SIM115 (this is its context manager)
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def first(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        options = pa.ipc.IpcWriteOptions(compression="lz4")
+        for batch in batches:
+            # Each is a stream of its own, since the batches of a JSON file can differ in their columns.
+            with naming_failures(gettempdir()), pa.ipc.new_stream(self._file, batch.schema, options=options) as stream:
+                stream.write_table(batch)
+            self._n_batches += 1
+            yield batch
+
+    def second(self) -> Iterator[pa.Table]:
+        self._file.seek(0)
+        for _ in range(self._n_batches):
+            yield pa.ipc.open_stream(self._file).read_all()
 
 
-def _kept(batch: pa.Table, name: str) -> pa.ChunkedArray:
+def kept_column(batch: pa.Table, name: str) -> pa.ChunkedArray:
     """The text can be kept whatever the input calls its column."""
     return batch["text"].cast(pa.string()) if name == "text" else batch[KEEP_PREFIX + name]
