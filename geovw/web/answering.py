@@ -128,7 +128,9 @@ def _written(
     if output != "json":
         return _as_file(answers, output, About(source, prediction.kept_names, options.for_model()))
     rows = pa.concat_tables(answers).to_pylist()
-    return orjson.dumps({"answers": rows, "notes": list(filter(None, [*notes, prediction.unfamiliarity()]))})
+    return orjson.dumps(
+        {"answers": rows, "notes": list(filter(None, [*notes, prediction.unfamiliarity(), prediction.crowding()]))}
+    )
 
 
 def _as_file(answers: Iterable[pa.Table], output: str, about: About) -> bytes:

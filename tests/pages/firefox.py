@@ -28,7 +28,7 @@ class Firefox:
         self.socket, self.ids, self.errors = socket, count(), []
         self.send("session.new", capabilities={})
         self.send("session.subscribe", events=["log.entryAdded"])
-        self.tab = self.send("browsingContext.create", type="tab")["context"]
+        self.tab = self.send("browsingContext.getTree")["contexts"][0]["context"]
         self.send("browsingContext.setViewport", context=self.tab, viewport={"width": 1280, "height": 800})
 
     def send(self, method, **params):

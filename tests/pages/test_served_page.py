@@ -20,7 +20,7 @@ def address(model_folder):
 
 
 def locate(page, text):
-    page.fill("#text", text)
+    page.locator("#text").press_sequentially(text)
     page.press("#text", "Control+Enter")
 
 

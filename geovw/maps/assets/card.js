@@ -83,7 +83,7 @@ class Card {
       const className = lit && isSameSpot(lit, name) ? "lit" : "";
       const mark = element("mark", { className, title: this.#describe(name), role: "button", tabIndex: 0 }, text);
       mark.onclick = () => this.onPlace(name);
-      mark.onkeydown = (event) => event.key === "Enter" && this.onPlace(name);
+      mark.addEventListener("keydown", ({ key }) => key === "Enter" && this.onPlace(name));
       return mark;
     };
   }

@@ -48,6 +48,7 @@ function say(id, message) {
     const reworded = message.replace(new RegExp(`^${input.name}(?=:)|\`${input.name}\`|(?<=the option )${input.name}(=[A-Z]+\\b)?`, "g"), plain);
     if (reworded !== message) [message, byId("options").open] = [reworded.replaceAll("”=", "”: "), true];
   }
+  message = message.replace("--together", `the option “${byId("together").labels[0].textContent}”`);
   fill(id, ...message.split(/`([^`]*)`/).map((piece, at) => (at % 2 ? element("code", {}, piece) : piece)));
 }
 
@@ -55,7 +56,7 @@ async function locateText({ text, fields }, options, signal) {
   const { within, near_km } = options;
   const [answer, names] = await Promise.all([
     postJson("predict", { text, fields, within, near_km, ...DETAILS }, signal),
-    namesIn({ text, fields, within }, signal),
+    namesIn({ text, within }, signal),
   ]);
   return { answers: [{ ...answer, text, names }], notes: [], about: { source: "", isTyped: true, kept: [], options: { within, near_km } } };
 }
@@ -112,9 +113,9 @@ async function ask(subject) {
 async function detailsOf(row, table) {
   const { within, near_km, together } = table.about.options;
   const fields = Object.fromEntries(data.fields.map((name, at) => [name, table.columns[table.kept[at]][row.index]]));
-  const question = { text: row.text, fields, within };
+  const question = { text: row.text, within };
   try {
-    const [alone, names] = await Promise.all([postJson("predict", { ...question, near_km, ...DETAILS }), namesIn(question)]);
+    const [alone, names] = await Promise.all([postJson("predict", { ...question, fields, near_km, ...DETAILS }), namesIn(question)]);
     // In a collection, a text may get another answer than alone, and other odds.
     if (!together) return { ...alone, id: row.id, names };
     return isSameSpot(alone, row) ? { words: alone.words, names } : null;
@@ -160,7 +161,9 @@ function showTypedOptions() {
 }
 
 byId("locate").onclick = askAboutText;
-byId("text").onkeydown = ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && askAboutText();
+byId("text").onkeydown = ({ key, ctrlKey, metaKey }) => {
+  if (key === "Enter" && (ctrlKey || metaKey)) askAboutText();
+};
 byId("options").onchange = ({ target }) => {
   showTypedOptions();
   const subject = target.closest("#reading") ? lastAsked?.file && lastAsked : (shown ?? lastAsked);
