@@ -117,8 +117,9 @@ def _check_not_calibrated_on(model: Model, labelled: Labelled) -> None:
 
 def _doubts(model: Model, labelled: Labelled, scores: dict[str, Any]) -> list[str]:
     """A model that cannot recognise single rows can still tell when they are easier than its own dev rows were."""
-    record, own = model.manifest.get("corpus"), model.metrics or {}
-    if not own.get("dev") or (record and record["has_row_keys"]) or labelled.is_verified or labelled.split == "train":
+    record, own = model.manifest.get("corpus"), model.metrics
+    has_corpus, knows_rows = model.manifest.get("n_train"), record and record["has_row_keys"]
+    if not has_corpus or not own["dev"] or knows_rows or labelled.is_verified or labelled.split == "train":
         return []
     # All that a model of format 1 knows of its corpus is the size of each split.
     sizes = {split: own[split]["n"] for split in ("dev", "test") if own[split]}
