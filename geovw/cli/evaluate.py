@@ -7,11 +7,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from geovw.cli.options import Assignments, GraphOption, ModelFolder, WithinOption, assigned
+from geovw.cli.options import USUAL_NEAR_KM, Assignments, GraphOption, ModelFolder, WithinOption, assigned
 
 Split = Literal["train", "dev", "test", "all"]
 
-_USUAL_KM = 161.0
 _PIPED_WIDTH = 160
 _GROUPS_SHOWN = 30
 
@@ -29,7 +28,10 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Another system's id, lat and lon, to test against the model.")
     ] = None,
     within: WithinOption = None,
-    near_km: Annotated[float, typer.Option(help="The distance that confidence and accuracy are about.")] = _USUAL_KM,
+    together: Annotated[bool, typer.Option("--together", help="Answer the texts as one collection.")] = False,
+    near_km: Annotated[
+        float, typer.Option(help="The distance that confidence and accuracy are about.")
+    ] = USUAL_NEAR_KM,
     graph: GraphOption = None,
     assignments: Assignments = None,
 ) -> None:
@@ -37,7 +39,8 @@ def evaluate(
     from geovw.evaluation.evaluate import score_files
     from geovw.model.model import load
 
-    options: dict[str, Any] = {"split": split, "by": by, "rival": predictions, "within": within, "near_km": near_km}
+    options: dict[str, Any] = {"split": split, "by": by, "rival": predictions}
+    options |= {"within": within, "together": together, "near_km": near_km}
     scores, notes = score_files(load(folder), corpus, assigned(assignments), graph=graph or [], **options)
     if as_json:
         print(json.dumps(scores))
@@ -66,7 +69,7 @@ def _show(scores: dict[str, Any], by: str | None) -> None:
         console.print(shown, "")
 
     table(scores["split"], {"model": scores} | ({"other": scores["other"]} if "other" in scores else {}))
-    also_161 = "" if scores["near_km"] == _USUAL_KM else f", {scores['acc161']:.1f}% within 161 km"
+    also_161 = "" if scores["near_km"] == USUAL_NEAR_KM else f", {scores['acc161']:.1f}% within 161 km"
     console.print(f"The model has {distances_in_words(scores)}{also_161}.\n")
     if "other" in scores:
         for name, heading in headings.items():

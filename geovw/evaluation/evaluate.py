@@ -36,6 +36,7 @@ def evaluate(
     by: str | None = None,
     predictions: str | os.PathLike[str] | None = None,
     within: Within | None = None,
+    together: bool = False,
     near_km: float = NEAR_KM,
     **settings: Any,
 ) -> dict[str, Any]:
@@ -46,7 +47,10 @@ def evaluate(
     """
     opened, rival = model if isinstance(model, Model) else load(model), Path(predictions) if predictions else None
     with as_paths(corpus) as paths:
-        return score_files(opened, paths, settings, split=split, by=by, rival=rival, within=within, near_km=near_km)[0]
+        scores, _ = score_files(
+            opened, paths, settings, split=split, by=by, rival=rival, within=within, together=together, near_km=near_km
+        )
+    return scores
 
 
 def score_files(
@@ -58,6 +62,7 @@ def score_files(
     by: str | None,
     rival: Path | None,
     within: Within | None,
+    together: bool,
     near_km: float,
     graph: Sequence[Path] = (),
 ) -> tuple[dict[str, Any], list[str]]:
@@ -72,10 +77,9 @@ def score_files(
     model = with_graph_from(model, graph, labelled.settings if is_own_graph else CorpusSettings(), labelled.rows)
 
     centre, parts = np.array(model.manifest["centre"]), []
+    area = model.area_of(map(model.columns_of, labelled), within=within) if together else None
     for batch in labelled:
-        answers, _ = model.answer(
-            model.columns_of(batch), within=within, **({} if near_km == NEAR_KM else {"near_km": near_km})
-        )
+        answers, _ = model.answer(model.columns_of(batch), within=within, area=area, near_km=near_km)
         part = beside_gold(answers, gold_of(batch), centre)
         parts.append(part.append_column("group", _groups(by, batch, part)) if by else part)
     rows = pa.concat_tables(parts)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from geovw.corpus import parts
 from geovw.corpus.checks import check_tally, count_aside
-from geovw.corpus.columns import CITY, ids_or_numbers
+from geovw.corpus.columns import CITY
 from geovw.corpus.dataframe import is_frame, write_frame
 from geovw.corpus.documents import SCHEMA, Tally
 from geovw.corpus.prepare import corpus_name, fingerprint, prepare, read_source
@@ -22,7 +22,6 @@ from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.steps import read_prepared
 from geovw.errors import GeovwError
 from geovw.evaluation.exposure import learned_rows, points_digest, row_keys
-from geovw.evaluation.graph import with_graph_from  # noqa: F401
 from geovw.model.model import Model
 from geovw.settings import validated
 
@@ -81,10 +80,12 @@ def as_paths(corpus: Any) -> Iterator[list[Path]]:
         yield [Path(name) for name in ([corpus] if isinstance(corpus, str | os.PathLike) else corpus)]
 
 
-def read_labelled(paths: Sequence[Path], settings: CorpusSettings, fields: Sequence[str] = ()) -> Labelled:
+def read_labelled(
+    paths: Sequence[Path], settings: CorpusSettings, fields: Sequence[str], trained_on: str | None = None
+) -> Labelled:
     """All the usable rows of some files, in the splits that the files give."""
     tally, name, wanted = Tally(), corpus_name(list(map(str, paths))), {*SCHEMA.names, *fields, CITY}
-    batches = (parts.replace(b, "id", ids_or_numbers(b)) for b in read_prepared(paths, settings, tally, fields=fields))
+    batches = read_prepared(paths, settings, tally, fields=fields, trained_on=trained_on)
     with TemporaryDirectory(prefix="geovw-", ignore_cleanup_errors=True) as scratch:
         needed = (batch.select([name for name in batch.column_names if name in wanted]) for batch in batches)
         tables = [parts.map_table(file) for file in parts.write_parts(needed, Path(scratch))]
@@ -105,7 +106,7 @@ def held_out(
     if record and (as_trained := _training_settings(record, paths, given)):
         labelled = _from_own_corpus(model, paths, as_trained, fields, usual if split in (None, "all") else str(split))
     else:
-        labelled = read_labelled(paths, settings, fields)
+        labelled = read_labelled(paths, settings, fields, record and record["text_column"])
         has_splits = labelled.rows["split"].null_count < len(labelled.rows)
         labelled.choose(split or (usual if has_splits else "all"))
         if not len(labelled.rows):
