@@ -13,7 +13,7 @@ from geovw.evaluation.summary import training_summary
 from geovw.geo.sphere import distance_km
 from tests.doc_examples import geovw_here, run_examples
 from tests.test_saved_models import SAVED, posts
-from tests.world import documents, run_here
+from tests.world import TOWNS, documents, run_here
 
 FIGURES = ("n", "acc161", "mean_km", "median_km")
 
@@ -228,3 +228,19 @@ def test_the_manuals_example_of_calibrating(model, tmp_path):
         assert f"{scores['within_radius']:.1f}% within their radius" in said
     with pytest.raises(GeovwError, match="calibrated on these rows"):
         geovw.evaluate(tmp_path / "my-model", rows)
+
+
+def test_the_manuals_example_of_cells(model, tmp_path):
+    (tmp_path / "model").symlink_to(model.folder)
+    best = run_examples("docs/evaluating.md", "Cells and their probabilities", tmp_path).names["best"]
+    towns = [TOWNS[name][:2] for name in ("Bergen", "Buenos Aires")]
+    assert distance_km(best[["lat", "lon"]].to_numpy(), np.array(towns)).max() < 50
+
+
+def test_a_collection_is_scored_as_predict_answers_it(model):
+    gold = documents(1200, seed=5)[::12]
+    answers = model.predict(gold, together=True)
+    error_km = distance_km(answers[["lat", "lon"]].to_numpy(), gold[["lat", "lon"]].to_numpy())
+    together = geovw.evaluate(model, gold, together=True)["mean_km"]
+    assert together == pytest.approx(error_km.mean(), abs=0.01)
+    assert together < geovw.evaluate(model, gold)["mean_km"]

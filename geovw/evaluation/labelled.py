@@ -17,8 +17,9 @@ from geovw.corpus.checks import check_tally, count_aside
 from geovw.corpus.columns import CITY
 from geovw.corpus.dataframe import is_frame, write_frame
 from geovw.corpus.documents import SCHEMA, Tally
-from geovw.corpus.prepare import corpus_name, fingerprint, prepare, read_source
+from geovw.corpus.prepare import corpus_name, prepare
 from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.sources import fingerprint, read_source
 from geovw.corpus.steps import read_prepared
 from geovw.errors import GeovwError
 from geovw.evaluation.exposure import learned_rows, points_digest, row_keys

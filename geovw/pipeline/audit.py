@@ -17,7 +17,7 @@ from geovw.corpus.parts import Corpus
 from geovw.errors import GeovwError
 from geovw.evaluation import metrics
 from geovw.evaluation.labelled import corpus_documents
-from geovw.model.outputs import write_csv, writer_for
+from geovw.model.outputs import writer_for
 from geovw.pipeline.train import train_model
 from geovw.runtime.publishing import output_stream
 
@@ -29,8 +29,13 @@ MAX_FOLDS = 20
 ROWS_ON_A_MAP = 1000
 # Added to each radius, as a share of the corpus's spread. Without it, near misses of very sharp answers come first.
 _SLACK_SHARE = 0.05
-_FROM_ANSWERS = {"predicted_place": "place", "predicted_country": "country"}
-_FROM_ANSWERS |= {"confidence": "confidence", "radius_km": "radius_km"}
+_FROM_ANSWERS = {
+    "predicted_place": "place",
+    "predicted_country": "country",
+    "predicted_admin1_name": "admin1_name",
+    "confidence": "confidence",
+    "radius_km": "radius_km",
+}
 
 
 def audit(
@@ -62,7 +67,9 @@ def write_audit(
     cores: int | None,
 ) -> None:
     """The command: a table, or a map of its first rows, and a summary on standard error."""
-    write = writer_for(output) if output else write_csv
+    write = writer_for(
+        output, source=Path(sources[0]).name, kept=[name for name in keep if name not in (*COLUMNS, *_FROM_ANSWERS)]
+    )
     if output and output.exists() and any(Path(name).exists() and output.samefile(name) for name in sources):
         raise GeovwError(f"{output}: this is the input. Name another file for the audit.")
     is_map = output is not None and output.suffix.lower() == ".html"
@@ -120,8 +127,8 @@ def _answers(result: Path, corpus: Corpus, keep: Sequence[str]) -> pa.Table:
 
 
 def ranked(rows: pa.Table) -> pa.Table:
-    """With `suspicion`, greatest first: the error, over the answer's radius and some slack."""
-    slack_km = _SLACK_SHARE * metrics.spread_km(degrees_of(rows))
-    suspicion = rows["error_km"].to_numpy() / (rows["radius_km"].to_numpy() + slack_km)
-    rows = rows.append_column("suspicion", pa.array(suspicion.round(3), mask=np.isnan(suspicion)))
+    """With `suspicion`, greatest first: error / (error + radius + slack), which is a half at the answer's edge."""
+    error_km, slack_km = rows["error_km"].to_numpy(), _SLACK_SHARE * metrics.spread_km(degrees_of(rows))
+    suspicion = error_km / (error_km + rows["radius_km"].to_numpy() + slack_km)
+    rows = rows.append_column("suspicion", pa.array(suspicion.round(6), mask=np.isnan(suspicion)))
     return rows.sort_by([("suspicion", "descending"), ("id", "ascending")])
