@@ -17,7 +17,8 @@ FINEST_DEGREES = 1e-5
 EVIDENCE = {
     "cells": "geovw.evidence.cells:Cells",
     "neighbours": "geovw.evidence.neighbours.similar:Neighbours",
-    "places": "geovw.evidence.towns.pick:Towns",
+    "towns": "geovw.evidence.towns.pick:Towns",  # What `places` was in models of format 1.
+    "places": "geovw.evidence.places.named:NamedPlaces",
     "graph": "geovw.evidence.graph:MentionGraph",
 }
 """The registry of the kinds of evidence. Every model has the cells. A kind may read the proposals above its own."""
@@ -109,7 +110,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _check_possible(self) -> Self:
-        for name in set(self.evidence) - (kinds := EVIDENCE.keys() - {"cells"}):
+        for name in set(self.evidence) - (kinds := EVIDENCE.keys() - {"cells", "towns"}):
             raise ValueError(f"there is no evidence {name!r}. {did_you_mean(name, kinds)}")
         if self.depth != 1 and self.sf == 1:
             raise ValueError("sf 1 does not divide cells. Raise sf, or set depth to 1.")

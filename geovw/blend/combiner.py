@@ -61,12 +61,12 @@ class ColumnNames(NamedTuple):
 
 def save_blend(folder: Path, name: str, blend: Blend, columns: list[str]) -> None:
     save(folder, name, blend)
-    save(folder, name.replace("blend", "columns"), ColumnNames(np.array(columns)))
+    save(folder, f"{name}_columns", ColumnNames(np.array(columns)))
 
 
 def load_blend(folder: Path, name: str, columns: list[str]) -> Blend:
     """Weights go to columns by name, so a kind of evidence may reorder its columns or add more."""
-    saved = load(folder, name.replace("blend", "columns"), ColumnNames).names.tolist()
+    saved = load(folder, f"{name}_columns", ColumnNames).names.tolist()
     return load(folder, name, Blend).for_columns(saved, columns)
 
 
