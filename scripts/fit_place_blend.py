@@ -100,7 +100,12 @@ def figures(blend: Blend, corpus: Corpus) -> dict[str, float]:
     error_km = np.where(named, arc_km(np.take_along_axis(corpus.squared_km, choice.slots, axis=1)).ravel(), np.inf)
     right, confidence = error_km <= NEAR_KM, choice.near.ravel()
     among = (arc_km(corpus.squared_km) <= NEAR_KM) & np.isfinite(corpus.preference[:, 0, :-1])
-    shares = {"acc161": right, "confidence": confidence, "sure": confidence >= 0.9, "sure_right": right[confidence >= 0.9]}
+    shares = {
+        "acc161": right,
+        "confidence": confidence,
+        "sure": confidence >= 0.9,
+        "sure_right": right[confidence >= 0.9],
+    }
     shares |= {"in_radius": (error_km <= choice.radius_km)[named], "among_candidates": among.any(axis=1)}
     return {name: round(100 * float(np.mean(values)), 1) for name, values in shares.items()}
 

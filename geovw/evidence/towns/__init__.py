@@ -1,1 +1,1 @@
-"""Evidence from the towns that a text names."""
+"""Evidence from the towns that a text names, as models of format 1 have it. Newer ones have `places`."""

@@ -10,12 +10,8 @@ from geovw.features.keys import Keys, find
 from geovw.features.tokens import AFTER_STOP, ALL_CAPITALS, CAPITALISED, HASHTAG, PLAIN, UNSPACED, Tokens
 from geovw.runtime.compiled import best, chain, kernel, numbered, subroutine
 
-NAME_COLUMNS = {
-    **{"log_position": -0.6, "opens_field": 0.5, "log_times": 1.0, "capitalised": 1.5, "all_capitals": -0.5},
-    **{"hashtag": 0.5, "several_words": 1.0, "short": -1.5, "after_capital": -0.7, "before_capital": -0.5},
-    **{"before_stop": 0.3, "rarity": 3.0, "concentration": 0.7, "unknown_word": 0.0, "log_namesakes": -0.2},
-    **{"in_field_1": 0.0, "in_later_field": 0.0},
-}
+NAME_COLUMNS = """log_position opens_field log_times capitalised all_capitals hashtag several_words short after_capital
+    before_capital before_stop rarity concentration unknown_word log_namesakes in_field_1 in_later_field""".split()  # noqa: SIM905
 NAME = numbered(NAME_COLUMNS)
 
 

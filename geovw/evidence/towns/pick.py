@@ -1,60 +1,50 @@
 """Of all the towns with the names in a text, picking those that are likeliest by name, size and the cells' opinion."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from geovw.blend.scales import AROUND, MIDDLE_SCALES, ON
-from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, Training, spell_span, support
-from geovw.evidence.sites import OwnSites, Sites
+from geovw.evidence.base import Evidence, Pool, Proposal, Query, SharedParts, spell_span, support
+from geovw.evidence.sites import Sites
 from geovw.evidence.towns.mentions import NAME, NAME_COLUMNS, Mentions, WordStatistics, dot, find_mentions
-from geovw.evidence.towns.names import Gazetteer, load_gazetteer
+from geovw.evidence.towns.names import Gazetteer
 from geovw.runtime.compiled import best, kernel, numbered, squared_km
-from geovw.runtime.store import load, save
+from geovw.runtime.store import load
 
-_TOWN_COLUMNS = {"main_name": 1.0, "log_population": 0.2, "log_population_share": 0.2, "log_remoteness": 0.0}
-_POOL_COLUMNS = {"is_place": -7.0, "places_at": 0.0, "places_near": 0.2, "places_around": 0.1, "best_place": 0.0}
-_COLUMNS = NAME_COLUMNS | _TOWN_COLUMNS | _POOL_COLUMNS
+_TOWN_COLUMNS = ["main_name", "log_population", "log_population_share", "log_remoteness"]
+_POOL_COLUMNS = ["is_place", "places_at", "places_near", "places_around", "best_place"]
+_COLUMNS = dict.fromkeys(NAME_COLUMNS + _TOWN_COLUMNS + _POOL_COLUMNS, 0.0)
 COLUMN = numbered(_COLUMNS)
 
 
 class TownConstants(NamedTuple):
-    weights: np.ndarray = np.array([*NAME_COLUMNS.values(), *_TOWN_COLUMNS.values()], np.float32)
+    weights: np.ndarray
     """The columns' weights in the score by which candidates are picked."""
-    n_slots: int = 24
-    names_found: int = 128
-    names_kept: int = 16
-    towns_a_name: int = 96
-    cells_consulted: int = 8
-    cell_weight: float = 0.7
-    least_belief: float = 1e-4
+    n_slots: int
+    names_found: int
+    names_kept: int
+    towns_a_name: int
+    cells_consulted: int
+    cell_weight: float
+    least_belief: float
     """So that a plain name can overrule the cells."""
-    widths_a_reach: float = 2.0
+    widths_a_reach: float
     """A cell speaks for towns, and a town for texts, within this many times its own size."""
-    vote_slope: float = 0.7
-    vote_intercept: float = -3.0
+    vote_slope: float
+    vote_intercept: float
     """A town's vote is the logistic function of this line in its score."""
-    usual_log_population: float = 9.0
-    usual_log_remoteness: float = 4.0
+    usual_log_population: float
+    usual_log_remoteness: float
     """These two centre their columns, so that an empty slot looks ordinary."""
-    least_remoteness_km: float = 5.0
-    least_support: float = 0.03
-    least_explaining_vote: float = 0.2
+    least_remoteness_km: float
+    least_support: float
+    least_explaining_vote: float
 
 
 class Towns(Evidence):
     columns = _COLUMNS
-
-    @classmethod
-    def learn(cls, training: Training, folder: Path) -> OwnSites:
-        from geovw.geo.towns import load_towns, town_degrees
-
-        save(folder, "gazetteer", load_gazetteer(training.settings.geonames_file))
-        save(folder, "towns", TownConstants())
-        degrees = town_degrees(load_towns(training.settings.geonames_file))
-        return OwnSites(degrees, place=np.arange(len(degrees)))
 
     def __init__(self, parts: SharedParts, own_sites: slice) -> None:
         super().__init__(parts, own_sites)
