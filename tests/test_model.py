@@ -15,6 +15,7 @@ from geovw.geo.towns import load_towns
 from tests.world import TOWNS, documents, run_here
 
 COLUMNS = ["lat", "lon", "place", "country", "admin1", "confidence", "radius_km"]
+COLUMNS += ["country_name", "admin1_name", "place_km", "place_kind"]
 UNSEEN = documents(700, seed=9)
 
 

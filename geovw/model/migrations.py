@@ -23,6 +23,9 @@ def upgraded(manifest: Manifest, arrays: Path) -> tuple[Manifest, Path]:
     if manifest["format_version"] > 1:
         return manifest, arrays
     frozen = read_json(_FORMAT_1)
+    # Its `places` were towns alone, and other columns described them.
+    evidence = ["towns" if kind == "places" else kind for kind in manifest["settings"]["evidence"]]
+    manifest = manifest | {"settings": manifest["settings"] | {"evidence": evidence}}
     folder = cache_folder() / "migrated" / digest([str(arrays.resolve()), frozen, code_digest(__name__)])
     if not folder.exists():
         from geovw.model.relabel import relabelled
@@ -43,14 +46,14 @@ def _added_since_format_1(manifest: Manifest, arrays: Path, frozen: dict[str, An
     first_point, first_place, scales_km, nodes = (
         np.load(arrays / f"sites.{field}.npy") for field in ("first_point", "first_place", "scales_km", "node")
     )
-    ranges = {"cells": (0, first_point), "neighbours": (first_point, first_place), "places": (first_place, len(nodes))}
+    ranges = {"cells": (0, first_point), "neighbours": (first_point, first_place), "towns": (first_place, len(nodes))}
     columns = []
     for kind in frozen["columns"]:
         if kind == "cells" or kind in settings["evidence"]:
             added[f"{kind}-sites.first"], added[f"{kind}-sites.stop"] = ranges.get(kind, (0, 0))
             columns += [f"{kind}.{name}" for name in frozen["columns"][kind]]
     # Where the best cell answers, the blend has only the first few of the cells' columns.
-    added["columns.names"] = columns[: np.load(arrays / "blend.linear.npy").shape[1] - 1]
+    added["blend_columns.names"] = columns[: np.load(arrays / "blend.linear.npy").shape[1] - 1]
     added["towns.weights"] = np.array(added["towns.weights"], np.float32)
     added["words.reach_km"] = (scales_km[1:-1] * added.pop("words.reach_per_scale")).astype(np.float32)
     return added

@@ -157,6 +157,25 @@ class Model:
             result["words"], result["place_names"] = ([text or None for text in each] for each in answers.reasons.T)
         return result, answers.unknown_share[answers.site[:, 0] >= 0]
 
+    def tag(
+        self,
+        texts: Documents,
+        *,
+        spans: Sequence[Sequence[tuple[int, int]]] | None = None,
+        within: Within | None = None,
+        min_confidence: float = 0.0,
+        together: bool = False,
+        threads: int | None = None,
+    ) -> "pd.DataFrame":
+        """A row for each place name: the text's `row` from 0, `start` and `end` in code points, `name`, and its place.
+
+        With `spans`, which are each text's `(start, end)` pairs, those alone are resolved, each in its own row.
+        """
+        from geovw.model.tagging import tag_frame
+
+        options = {"within": within, "min_confidence": min_confidence, "together": together, "threads": threads}
+        return tag_frame(self, texts, spans=spans, **options)
+
     def area_of(self, batches: Iterable[Texts], *, within: Within | None = None, threads: int | None = None) -> Area:
         """Where a collection lies. Each text is answered alone and only once, so the area cannot feed on itself."""
         weight, request = np.zeros(len(self.locator.sites.node)), Request(self.region(within))
