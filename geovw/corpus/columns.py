@@ -39,8 +39,13 @@ USUAL_NAMES = {
         "date": "date createdat timestamp datetime time eventdate",
     }.items()
 }
-# These mean latitude and longitude only as a pair, and only where nothing else does.
-AXIS_NAMES = [("y", "x"), ("breite", "länge")]
+# In a museum's sheet, a description is of the specimen and not of the place.
+_DARWIN_CORE_TERMS = {"occurrenceid", "decimallatitude", "verbatimlocality", "scientificname", "catalognumber"}
+_DARWIN_CORE_NAMES = USUAL_NAMES | {"text": ["text", "locality", "verbatimlocality", *USUAL_NAMES["text"]]}
+# These mean latitude and longitude only as a pair, and only where nothing else does. `POINT_X` is one, but the
+# `count_x` of two merged tables is not.
+_VAGUE_LAT_WORDS, _VAGUE_LON_WORDS = ["y", "breite"], ["x", "länge"]
+_PLACE_WORDS = ("point", "centroid", "coord", "koord", "geo", "gps", "wgs", "dd", "location")
 MEANINGS = {"lat": "latitude", "lon": "longitude"}
 NO_COLUMN = "none"
 N_LISTED = 20
@@ -79,7 +84,8 @@ def find_roles(columns: Sequence[str], settings: CorpusSettings, trained_on: str
     if trained_on and "text" not in chosen and (found := find_column(trained_on, free)):
         roles["text"] = found
     keys = {_bare_key(column): column for column in reversed(free) if column not in roles.values()}
-    for role, names in USUAL_NAMES.items():
+    is_darwin_core = not _DARWIN_CORE_TERMS.isdisjoint(keys)
+    for role, names in (_DARWIN_CORE_NAMES if is_darwin_core else USUAL_NAMES).items():
         if role not in chosen and role not in roles and (name := next((name for name in names if name in keys), None)):
             roles[role] = name if name in free else keys[name]
     return roles | _find_coordinates([column for column in free if column not in roles.values()], roles, chosen)
@@ -98,11 +104,18 @@ def _find_coordinates(columns: list[str], roles: dict[str, str], chosen: Contain
         if len(fitting) == 1:
             found[axis] = fitting[0]
     if len(missing) == len(MEANINGS) and not found:
-        pairs = _pairs(columns, USUAL_NAMES["lat"], USUAL_NAMES["lon"]) or [
-            pair for lat, lon in AXIS_NAMES for pair in _pairs(columns, [lat], [lon])
-        ]
+        vague = [column for column in columns if _is_vague_axis(column)]
+        pairs = _pairs(columns, USUAL_NAMES["lat"], USUAL_NAMES["lon"]) or _pairs(
+            vague, _VAGUE_LAT_WORDS, _VAGUE_LON_WORDS
+        )
         found = dict(zip(MEANINGS, pairs[0], strict=True)) if len(pairs) == 1 else {}
     return found
+
+
+def _is_vague_axis(column: str) -> bool:
+    return all(
+        word in (*_VAGUE_LAT_WORDS, *_VAGUE_LON_WORDS) or word.startswith(_PLACE_WORDS) for word in _words(column)
+    )
 
 
 def _last_step(path: str) -> str:

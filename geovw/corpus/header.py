@@ -5,9 +5,10 @@ that one cannot be a table themselves. A name alone proves nothing: "message" an
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
+from geovw.corpus.formats.source import Source
 from geovw.corpus.limits import MAX_COLUMNS
 from geovw.errors import GeovwError
 
@@ -35,16 +36,16 @@ class _Line(NamedTuple):
     """The different cells up to the last filled one. Titles and the names of groups of columns have few."""
 
 
-def find_header(rows: Sequence[Row], roles_of: Callable[[Row], dict[str, str]], where: str) -> HeaderRow | None:
-    """The header among a table's first rows, or None if they are all blank. `roles_of` is as `columns.find_roles`."""
+def find_header(rows: Sequence[Row], source: Source, where: str) -> HeaderRow | None:
+    """The header among a table's first rows, or None if they are all blank."""
     lines = [line for position, row in enumerate(rows) if (line := _line(position, row)).width]
     if not lines:
         return None
-    best, roles = 0, roles_of(lines[0].cells)
+    best, roles = 0, source.roles(lines[0].cells)
     for index, line in enumerate(lines[1:], 1):
         if {"text", "lat", "lon"} <= roles.keys():
             break
-        found = roles_of(line.cells)
+        found = source.roles(line.cells)
         above, below = lines[:index], lines[index + 1 :]
         # As many names will do under a lone title, such as "Description", that a blank line sets off. Where no row
         # names anything, the choice only decides which columns the refusal lists.
@@ -52,7 +53,9 @@ def find_header(rows: Sequence[Row], roles_of: Callable[[Row], dict[str, str]], 
         names_more = len(found) > len(roles) or (len(found) == len(roles) and is_under_title)
         if not names_more or ("text" in roles and "text" not in found):
             continue
-        if _heads_coordinates(line, found, below) or _ends_preamble(line, found, above, below, "text" in roles, where):
+        is_chosen = source.settings.text_column is not None and "text" in found.keys() - roles.keys()
+        is_certain = is_chosen or _heads_coordinates(line, found, below) or _are_comments(above)
+        if is_certain or _ends_preamble(line, found, above, below, "text" in roles, where):
             best, roles = index, found
     header, below = lines[best], lines[best + 1 :]
     is_regular = len(header.cells) > 1 and _most([len(line.cells) == len(header.cells) for line in below])
@@ -73,13 +76,18 @@ def _follows_gap(line: _Line, above: list[_Line]) -> bool:
     return line.position > above[-1].position + 1
 
 
+def _are_comments(lines: list[_Line]) -> bool:
+    return all(line.cells[0].startswith("# ") for line in lines)
+
+
 def _heads_coordinates(line: _Line, roles: dict[str, str], below: list[_Line]) -> bool:
     """Whether "lat" and "lon" stand over numbers, among which they cannot be data."""
     if not {"lat", "lon"} <= roles.keys():
         return False
     columns = [line.cells.index(roles[axis]) for axis in ("lat", "lon")]
-    cells = [row.cells[column] for row in below for column in columns if column < len(row.cells) and row.cells[column]]
-    return bool(cells) and _most([bool(_ANGLE.fullmatch(cell)) for cell in cells])
+    points = [[row.cells[column] for column in columns] for row in below if len(row.cells) > max(columns)]
+    are_numbers = [all(map(_ANGLE.fullmatch, point)) for point in points if any(point)]
+    return any(are_numbers) and _most(are_numbers)
 
 
 def _ends_preamble(

@@ -22,6 +22,8 @@ DECISIVE_SHARE = 0.3
 
 _NUMBER = r"[-+−]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?"
 _ANGLE = r"""[-+−]?\d[\d.,\s°º'′’"″”]*?"""
+# Forms add a height and an accuracy. Four numbers with commas are a box.
+_HEIGHT = rf"(?:,\s*{_NUMBER}|(?:\s+{_NUMBER}){{0,2}})"
 # These state their order, with the groups `lat` and `lon`. Each is written for both `re` and Arrow.
 _ORDERED = [
     rf"(?i)^(?:SRID=4326;)?(?:MULTI)?POINT\s*Z?M?\s*\(+\s*(?P<lon>{_NUMBER})\s+(?P<lat>{_NUMBER})(?:\s+{_NUMBER})*\s*\)+$",
@@ -31,11 +33,10 @@ _ORDERED = [
     rf"^(?P<lon>{_ANGLE}[EW])[\s,;/]*(?P<lat>{_ANGLE}[NS])$",
     rf"^(?P<lat>[NS]\s*{_ANGLE})[\s,;/]*(?P<lon>[EW]\s*{_ANGLE})$",
 ]
-# These leave it open, and are taken apart as if latitude came first. Forms add a height and an accuracy. With no space
-# after its comma, "48,85" is one number.
+# These leave it open, and are taken apart as if latitude came first. "48,85" is one number.
 _UNORDERED = [
     r"^[(\[]?(?P<lat>[-+−]?\d+,\d+)°?(?:\s*[;/]\s*|,?\s+)(?P<lon>[-+−]?\d+,\d+)°?[)\]]?$",
-    rf"^[(\[]?\s*(?P<lat>{_NUMBER})°?(?:\s*[;/]\s*|\s*,\s+|\s+)(?P<lon>{_NUMBER})°?(?:,?\s+{_NUMBER}){{0,2}}\s*[)\]]?$",
+    rf"^[(\[]?\s*(?P<lat>{_NUMBER})°?(?:\s*[;/]\s*|\s*,\s+|\s+)(?P<lon>{_NUMBER})°?{_HEIGHT}\s*[)\]]?$",
     rf"^[(\[]?(?P<lat>[-+−]?\d+\.\d+),(?P<lon>{_NUMBER})(?:,{_NUMBER})?[)\]]?$",
     rf"^[(\[]?(?P<lat>{_NUMBER}),(?P<lon>[-+−]?\d+\.\d+|[-−]\d+)[)\]]?$",
 ]
@@ -108,7 +109,7 @@ class PointColumn:
         return pa.array(lat), pa.array(lon)
 
     def _order_of(self, pairs: np.ndarray) -> str | None:
-        """The order that puts clearly more of the points on land near towns, and so within range too."""
+        """The order that keeps the latitudes in range, or else that puts clearly more of the points near towns."""
         pairs = pairs[np.isfinite(pairs).all(axis=1) & pairs.any(axis=1)]
         if not len(pairs):
             return None

@@ -41,9 +41,12 @@ def test_a_header_that_says_west_gives_the_sign(tmp_path):
     assert pick(rows, "lat", "lon") == [(40.5, -3.75)]
 
 
-def test_two_pairs_of_coordinates_need_a_choice(tmp_path):
+@pytest.mark.parametrize("names", ["start_lat,start_lon,end_lat,end_lon", "count_x,count_y,a,b", "a,b,c,d,box"])
+def test_no_coordinates_are_guessed_among_several_pairs_or_other_numbers(tmp_path, names):
     with pytest.raises(GeovwError, match="lat_column=NAME"):
-        read(write(tmp_path / "t.csv", "text,start_lat,start_lon,end_lat,end_lon\na,1,2,3,4\n"))
+        read(
+            write(tmp_path / "t.csv", f"text,{names}\na,1,2,3,4" + (',"1.5, 2.5, 3.5, 4.5"' if "box" in names else ""))
+        )
 
 
 @pytest.mark.parametrize(
@@ -79,7 +82,8 @@ def test_a_point_in_one_column_is_read_whatever_the_column_is_called(tmp_path, c
 
 def test_points_as_geoparquet_and_nested_json_hold_them(tmp_path):
     line = struct.pack("<BIIdddd", 1, 2, 2, 0, 1, 2, 3)
-    pq.write_table(pa.table({"text": list("abcd"), "geometry": [WKB, None, line, WKB]}), tmp_path / "t.parquet")
+    texts, shapes = pa.array(list("abcd"), pa.string_view()), pa.array([WKB, None, line, WKB], pa.binary_view())
+    pq.write_table(pa.table({"text": texts, "tags": [[1], None, [], [2]], "geometry": shapes}), tmp_path / "t.parquet")
     assert pick(read(tmp_path / "t.parquet")[0], "text", "lat", "lon") == [("a", 40.5, -3.75), ("d", 40.5, -3.75)]
     nested = write_jsonl(tmp_path / "t.jsonl", [{"text": "a", "geometry": {"coordinates": [-30, -20]}}])
     assert pick(read(nested)[0], "lat", "lon") == [(-20, -30)]
@@ -107,9 +111,9 @@ def test_two_columns_of_points_need_a_choice_but_only_for_training(tmp_path):
 
 
 def test_darwin_core_gives_id_text_and_uncertainty(tmp_path):
-    header = "occurrenceID;verbatimLocality;locality;decimalLatitude;decimalLongitude;coordinateUncertaintyInMeters\n"
+    header = "occurrenceID;description;locality;decimalLatitude;decimalLongitude;coordinateUncertaintyInMeters\n"
     stated = {"30": 0.03, "1,500 m": 1.5, "2,5 km": 2.5, "": None, "unknown": None, "-1": None}
-    rows, tally = read(write(tmp_path / "t.csv", header + "".join(f"urn:1;nr Oslo;Oslo;1;2;{m}\n" for m in stated)))
+    rows, tally = read(write(tmp_path / "t.csv", header + "".join(f"urn:1;a beetle;Oslo;1;2;{m}\n" for m in stated)))
     assert pick(rows, "id", "text", UNCERTAINTY_KM) == [("urn:1", "Oslo", km) for km in stated.values()]
     assert tally.text_column == "locality"
 

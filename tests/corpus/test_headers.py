@@ -101,6 +101,15 @@ def test_coordinates_over_numbers_are_the_header_under_anything(tmp_path, above)
     assert (pick(rows, "text", "lat"), tally.set_aside) == ([("Oslo", 59.9)], {})
 
 
+@pytest.mark.parametrize(
+    ("above", "settings"),
+    [("Sites\n\n", {}), ("# Sites\n# of 2024\n", {}), ("Sites\nof 2024\n", {"text_column": "text"})],
+)
+def test_one_column_may_have_a_title_that_is_set_off_or_a_name_that_is_given(tmp_path, above, settings):
+    rows, _ = read(write(tmp_path / "t.csv", f"{above}text\nOslo\nmessage\n"), labelled=False, **settings)
+    assert pick(rows, "text") == ["Oslo", "message"]
+
+
 def test_two_possible_headers_are_refused(tmp_path):
     path = write(tmp_path / "t.csv", "Description,Sites\nOwner,me\n\nid,text\n1,Oslo\n")
     with pytest.raises(GeovwError, match=r"row 4 could be the header.*text_column"):

@@ -60,7 +60,7 @@ def _header_under(delimiter: str, lines: list[str], source: Source) -> Header | 
             # A row of another delimiter's empty cells is blank too.
             rows.append(cells if any(cell.strip(DELIMITERS) for cell in cells) else [])
             last_lines.append(reader.line_num)
-    if (row := find_header(rows, source.roles, str(source.path))) is None:
+    if (row := find_header(rows, source, str(source.path))) is None:
         return None
     cells, line = rows[row.position], last_lines[row.position]
     is_spaced = f"{delimiter} " in lines[line - 1]

@@ -49,7 +49,7 @@ def _find_table(source: Source) -> tuple[CalamineSheet, HeaderRow]:
     tables = [
         (sheet, header)
         for sheet in _sheets(source.path, source.settings.sheet)
-        if (header := find_header(_top_rows(sheet), source.roles, f"{source.path}, sheet {sheet.name!r}"))
+        if (header := find_header(_top_rows(sheet), source, f"{source.path}, sheet {sheet.name!r}"))
     ]
     if not tables:
         raise GeovwError(f"{source.path}: the workbook is empty.")

@@ -25,10 +25,15 @@ def read(source: Source) -> Batches:
         raise GeovwError(f"{source.path}: not a whole Parquet file: {error}") from error
 
 
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    """Many of Arrow's functions take neither dictionaries nor the views that polars writes."""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    return pa.large_binary() if pa.types.is_binary_view(kind) else kind
+
+
 def _numbered(table: pa.Table, first: int) -> pa.Table:
     flat = table.flatten()
-    columns = [
-        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-        for column in flat.columns
-    ]
+    columns = [column.cast(_plain_type(column.type)) for column in flat.columns]
     return pa.table([*columns, pa.arange(first, first + len(flat))], [*distinct_names(flat.column_names), LINE])
