@@ -7,8 +7,11 @@ import pyarrow as pa
 from pyarrow import csv, feather
 
 from geovw.errors import GeovwError
-from geovw.geo import sphere, towns
+from geovw.geo import sphere
+from geovw.geo.gazetteer import degrees_of, edition
+from geovw.geo.towns import load_towns
 from geovw.runtime.files import atomic_write, cache_folder, digest
+from geovw.runtime.sources import code_digest
 
 SCHEMA = pa.schema({"label": pa.string(), "lat": pa.float64(), "lon": pa.float64(), "population": pa.int64()})
 GEONAMES = "geonames"
@@ -22,17 +25,16 @@ def load_cities(source: str) -> pa.Table:
     """The cities in `SCHEMA`, with distinct labels. `source` is `geonames` or the path of Han's table."""
     if source != GEONAMES:
         return _read_table(Path(source))
-    recipe = [towns.snapshot(), ABSORB_KM, MIN_POPULATION, MIN_TOWN_POPULATION, str(SCHEMA)]
-    path = cache_folder() / f"cities-{digest(recipe)}.arrow"
+    path = cache_folder() / f"cities-{digest([edition(), code_digest(__name__)])}.arrow"
     if not path.exists():
         with atomic_write(path) as draft:
-            feather.write_feather(collapse(towns.load_towns()), draft, compression="uncompressed")
+            feather.write_feather(collapse(load_towns()), draft, compression="uncompressed")
     return feather.read_table(path)
 
 
 def nearest_city(degrees: np.ndarray, cities: pa.Table) -> pa.ChunkedArray:
     """The label of the city nearest to each point."""
-    return cities["label"].take(sphere.nearest(degrees, towns.town_degrees(cities)))
+    return cities["label"].take(sphere.nearest(degrees, degrees_of(cities)))
 
 
 def collapse(largest_first: pa.Table) -> pa.Table:
@@ -40,12 +42,11 @@ def collapse(largest_first: pa.Table) -> pa.Table:
     from scipy.spatial import KDTree
 
     table = largest_first.filter(largest_first["population"].to_numpy() >= MIN_TOWN_POPULATION)
-    names, countries, admin1s, admin2s = (table[key].to_pylist() for key in ("name", "country", "admin1", "admin2"))
-    codes = [first + second for first, second in zip(admin1s, admin2s, strict=True)]
+    names, countries, codes = (table[key].to_pylist() for key in ("name", "country", "admin1"))
     _, regions = np.unique(
         [f"{country}.{code}" for country, code in zip(countries, codes, strict=True)], return_inverse=True
     )
-    degrees, populations = towns.town_degrees(table), table["population"].to_numpy()
+    degrees, populations = degrees_of(table), table["population"].to_numpy()
     # A fourth coordinate puts different regions out of each other's reach.
     points = np.column_stack([sphere.to_vectors(degrees), regions])
     tree, free = KDTree(points), np.ones(len(table), bool)
@@ -85,7 +86,7 @@ def _read_table(path: Path) -> pa.Table:
             f"{path}: not a city table ({error}). `cities` is `geonames`, or a file of tab-separated label, time zone, "
             "latitude, longitude and population, without a header."
         ) from error
-    outside = ~(np.abs(towns.town_degrees(table)) <= (90, 180)).all(axis=1)
+    outside = ~(np.abs(degrees_of(table)) <= (90, 180)).all(axis=1)
     if outside.any():
         raise GeovwError(f"{path}, line {outside.argmax() + 1}: the coordinates are out of range.")
     _, firsts = np.unique(table["label"].to_numpy(), return_index=True)

@@ -1,4 +1,4 @@
-"""The gazetteer's names as hashed token sequences, and finding them in a text."""
+"""The names of GeoNames' towns as hashed token sequences, and finding them in a text."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -31,32 +31,28 @@ class Gazetteer(NamedTuple):
 
 
 def load_gazetteer(geonames: Path | None) -> Gazetteer:
-    from geovw.geo.towns import snapshot
+    from geovw.geo.gazetteer import edition
 
-    name = f"gazetteer-{digest([snapshot(geonames), code_digest(__name__)])}"
+    name = f"gazetteer-{digest([edition(geonames), code_digest(__name__)])}"
     return cached(name, Gazetteer, lambda: _compile(geonames))
 
 
 def _compile(geonames: Path | None) -> Gazetteer:
     import pyarrow.compute as pc
 
-    from geovw.geo.towns import load_towns
+    from geovw.geo import gazetteer
 
-    towns = load_towns(geonames)
-    alternates = pc.list_flatten(towns["alternate_names"])
-    # GeoNames marks machine transliterations, which nobody writes, by their lower-case first letter.
-    written = pc.invert(pc.match_substring_regex(alternates, "^[a-z]"))
-    owners = pc.list_parent_indices(towns["alternate_names"]).filter(written).to_numpy()
-    names = towns["name"].to_pylist() + alternates.filter(written).to_pylist()
-    prefixes, full = _hash_names(tokenise([names], current_alphabet()))
-    place = np.concatenate([np.arange(len(towns)), owners]).astype(np.int32)
+    places, names = gazetteer.load_gazetteer(geonames)
+    names = names.filter(gazetteer.is_geonames_town(places)[names["place"].to_numpy()])
+    prefixes, full = _hash_names(tokenise([names["name"].to_pylist()], current_alphabet()))
+    place, is_main = names["place"].to_numpy(), pc.equal(names["form"], "main").to_numpy()
     # The sort is stable and main names come first, so they survive where an alternate spells the same.
     order = np.lexsort((place, full))
     order = order[(full[order] > 0) & np.append(True, (np.diff(full[order]) != 0) | (np.diff(place[order]) != 0))]
     keys = index_keys(np.unique(prefixes, return_counts=True)[0])
     start = np.append(np.searchsorted(full[order], keys.hashes), len(order)).astype(np.int32)
-    log_population = np.log(np.maximum(towns["population"].to_numpy(), 100)).astype(np.float32)
-    return Gazetteer(*keys, start, place[order], order < len(towns), log_population)
+    log_population = np.log(np.maximum(places["population"].to_numpy(), 100)).astype(np.float32)
+    return Gazetteer(*keys, start, place[order], is_main[order], log_population)
 
 
 @kernel
