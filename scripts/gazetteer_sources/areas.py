@@ -102,7 +102,7 @@ def read_areas(towns: pd.DataFrame, provinces: pd.DataFrame, country_rows: dict[
         elif np.isnan(place.lat):
             place.lat, place.lon, place.radius_km = parent.lat, parent.lon, parent.radius_km
     naming.drop_regions_names(divisions)
-    naming.add_listed_names(areas)
+    naming.apply_lists(areas)
     for place in divisions:
         naming.add_shortened(place)
     return list(areas.values())
@@ -133,7 +133,7 @@ def _countries(towns: pd.DataFrame, provinces: pd.DataFrame, rows: dict[str, dic
         place.population, place.geonameid = country["population"], country["geonameid"]
         if len(outlines):
             outline = shapely.union_all(outlines)
-            centre = _country_point(code, outline, facts.get(code, {}).get("latlng"))
+            centre = _country_point(outline, facts.get(code, {}).get("latlng"))
             place.lat, place.lon, place.radius_km = extents.of_outline(outline, centre)
         else:
             place.lat, place.lon, place.radius_km = extents.of_points(own[["lat", "lon"]].to_numpy())
@@ -145,10 +145,8 @@ def _countries(towns: pd.DataFrame, provinces: pd.DataFrame, rows: dict[str, dic
         yield place
 
 
-def _country_point(code: str, outline: shapely.Geometry, customary: list[float] | None) -> np.ndarray:
+def _country_point(outline: shapely.Geometry, customary: list[float] | None) -> np.ndarray:
     """GeoNames and Wikipedia give either the customary point or the main landmass's middle, so halfway is near both."""
-    if chosen := additions("names")["points"].get(code):
-        return np.array(listed(chosen), float)
     middle = extents.of_outline(outline)[:2]
     both = np.array([customary or middle, middle], float)
     return sphere.centre(both) if sphere.distance_km(both[:1], both[1:])[0] < 2 * sphere.NEAR_KM else both[0]

@@ -112,6 +112,7 @@ abbreviation:
   DE Nordrhein-Westfalen: NRW
   IN Jammu and Kashmir: J&K
   IN Uttar Pradesh: U.P.
+  PK Azad Kashmir: AJK
   PK Khyber Pakhtunkhwa: KPK, KP, NWFP
   ZA KwaZulu-Natal: KZN
   US Alabama: Ala.
@@ -155,10 +156,34 @@ abbreviation:
   US Vermont: Vt.
   US Virginia: Va.
   US Washington: Wash.
-  US West Virginia: W.Va.
+  US West Virginia: W.Va., W. Va.
   US Wisconsin: Wis., Wisc.
   US Wyoming: Wyo.
 demonym:
+  PS: Palestinian
+  DJ: Djiboutian
+  CZ: Czech, Czechs
+  ME: Montenegrin, Montenegrins
+  SS: South Sudanese
+  MK: Macedonian
+  TL: Timorese, East Timorese
+  NP: Nepali, Nepalese
+  AZ: Azeri, Azerbaijani
+  BY: Belarusian
+  CI: Ivorian
+  BS: Bahamian
+  GM: Gambian
+  AD: Andorran
+  MC: Monegasque
+  TW: Taiwanese
+  PR: Puerto Rican
+  CG: Congolese
+  SZ: Swazi
+  CV: Cape Verdean
+  GE Abkhazia: Abkhaz, Abkhazian
+  BE Flanders: Flemish
+  UA Crimea: Crimean
+  ET Tigray: Tigrayan
   AE: Emirati
   AR: Argentine, Argentinian
   BA: Bosnian
@@ -281,11 +306,19 @@ not_names:
   HK: Chinese
   MO: Chinese
   US District of Columbia: Washington
-# Points that are in wider use than the World Factbook's.
+# Where the points in wide use are far from the one that the outline and the World Factbook give.
 points:
   AQ: -82, 0
-  CA: 60, -112
+  AU: -25.3, 134.3
+  CD: -3, 23.6
+  IN: 21.5, 78.5
+  JP: 36, 138.8
+  LY: 27.3, 17
+  ML: 17.5, -3
+  NE: 17, 8.5
+  PH: 13.4, 122
   US: 39.8, -98.6
+  US Hawaii: 20.85, -156.6
 town_abbreviations:
   New York City, US: NYC, N.Y.C.
   Los Angeles, US: LA, L.A.

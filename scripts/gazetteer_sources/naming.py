@@ -125,8 +125,8 @@ def drop_regions_names(divisions: list[Place]) -> None:
         }
 
 
-def add_listed_names(areas: dict[str, Place]) -> None:
-    """The model-written names of `names.yaml`, whose keys are a country's code, or that and the name of a region."""
+def apply_lists(areas: dict[str, Place]) -> None:
+    """The names and points of `names.yaml`."""
     lists = additions("names")
     by_key = {place.country: place for place in areas.values() if place.kind == "country"}
     for kind in ("district", "region"):
@@ -144,6 +144,8 @@ def add_listed_names(areas: dict[str, Place]) -> None:
             by_key[key].forms |= dict.fromkeys(listed(names), form)
     for key, names in lists["demonym"].items():
         add_demonyms(by_key[key], listed(names))
+    for key, point in lists["points"].items():
+        by_key[key].lat, by_key[key].lon = map(float, listed(point))
     for key, names in lists["not_names"].items():
         for name in listed(names):
             by_key[key].forms.pop(name, None)

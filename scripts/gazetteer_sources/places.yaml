@@ -74,6 +74,17 @@ historical:
   - 27.329 68.139 2 Mohenjo-daro
   - 37.004 -76.308 1 Fort Monroe, Fortress Monroe
   - 32.752 -79.875 1 Fort Sumter
+  - 46 -100.5 400 Dakota Territory, Dakotas
+  - 50.035 19.178 2 Auschwitz-Birkenau, Birkenau
+  - 38.84 -77.54 12 Bull Run
+  - 39.473 -77.745 3 Antietam
+  - 36.494 -87.856 1 Fort Donelson
+  - 35.633 -89.84 1 Fort Pillow
+  - 32.027 -80.89 1 Fort Pulaski
+  - 30.327 -87.29 1 Fort Pickens
+  - 33.972 -77.918 1 Fort Fisher
+  - 39.263 -76.58 1 Fort McHenry
+  - 35.01 -85.34 5 Lookout Mountain
 area:
   - 60 105 2200 Siberia, Сибирь, +Siberian
   - 34.3 75.5 250 Kashmir
@@ -210,6 +221,58 @@ area:
   - -21.7 119 300 Pilbara
   - 5.2 6.3 130 Niger Delta
   - -19.4 22.9 80 Okavango Delta
+  - 42.33 44 38 South Ossetia, +South Ossetian
+  - 47.2 29.3 90 Transnistria
+  - 52.95 -0.85 75 East Midlands
+  - 54.9 -1.8 60 North East England
+  - 54 -2.7 90 North West England
+  - 51.25 -0.5 95 South East England
+  - 50.95 -3.2 130 South West England, West Country
+  - 29.8 -90 700 Gulf Coast
+  - 34.5 -109 600 American Southwest
+  - 39.5 -76.5 300 Mid-Atlantic
+  - 37 -120.3 300 Central Valley
+  - 33.7 -116.25 35 Coachella Valley
+  - 34.1 -118 22 San Gabriel Valley
+  - 36.4 -121.3 60 Salinas Valley
+  - 38.4 -122.55 18 Sonoma Valley
+  - 39.8 -74.15 90 Jersey Shore
+  - 38.7 -75.7 100 Delmarva, Delmarva Peninsula
+  - 40.62 -75.45 25 Lehigh Valley
+  - 35.9 -78.85 35 Research Triangle
+  - 41.52 -90.55 15 Quad Cities
+  - 41.85 -87.95 60 Chicagoland
+  - 47.3 -96.9 160 Red River Valley
+  - 39.8 -105.5 170 Front Range
+  - 31.8 -102.6 170 Permian Basin
+  - 36.1 -109.7 150 Navajo Nation
+  - 36.1 -83.6 130 East Tennessee
+  - 35.9 -86.6 120 Middle Tennessee
+  - 35.7 -89 90 West Tennessee
+  - 35.5 -82.7 110 Western North Carolina
+  - 42.7 -78.6 80 Western New York
+  - 37.75 -89 100 Southern Illinois
+  - 37.5 -83.2 100 Eastern Kentucky
+  - 57.5 -134 300 Southeast Alaska
+  - 43.4 -80.3 220 Southern Ontario
+  - 52 -106 650 Canadian Prairies
+  - 46.5 -61 450 Atlantic Canada
+  - -25 133 1300 Outback
+  - -16.5 144.5 400 Far North Queensland
+  - -27.4 152.8 110 South East Queensland
+  - -34.5 150.8 45 Illawarra
+  - -34.7 146.2 170 Riverina
+  - 32.2 76.3 40 Kangra Valley
+  - 32.1 77.15 35 Kullu Valley
+  - 34 74.8 65 Kashmir Valley
+  - 35.2 72.45 60 Swat Valley
+  - 36.32 74.65 35 Hunza Valley
+  - 13 77.5 500 South India
+  - 28.5 77.5 500 North India
+  - 40.7 71.7 130 Fergana Valley, Ferghana Valley
+  - 33.9 36 55 Bekaa Valley, Beqaa Valley
+  - 30.6 34.85 80 Negev
+  - 0 36.1 300 Rift Valley
 sea:
   - 0 -25 5000 Atlantic Ocean, Atlantic
   - 0 -160 7000 Pacific Ocean, Pacific
@@ -267,6 +330,17 @@ bay:
   - 3 8 200 Bight of Bonny, Bight of Biafra
   - 11.7 43 45 Gulf of Tadjoura
   - 10.35 -62.3 65 Gulf of Paria
+  - 47.6 -122.45 70 Puget Sound
+  - 41.1 -72.9 80 Long Island Sound
+  - 39.1 -75.2 35 Delaware Bay
+  - 41.6 -71.35 20 Narragansett Bay
+  - 25.6 -80.22 25 Biscayne Bay
+  - 32.77 -79.9 5 Charleston Harbor
+  - 28.55 -96.3 30 Matagorda Bay
+  - -38.1 144.85 28 Port Phillip Bay
+  - -27.3 153.3 40 Moreton Bay
+  - -36.5 175.1 45 Hauraki Gulf
+  - -41.1 174.05 35 Marlborough Sounds
 river:
   - 4.55 7.13 25 Bonny River
   - 30.4 48.2 80 Shatt al-Arab
@@ -280,6 +354,21 @@ river:
   - 29.7 -97.8 150 Guadalupe River
   - 28.3 -98.7 170 Nueces River
   - 31.5 -95.8 250 Trinity River
+  - 33.6 -95.5 500 Red River
+  - 38.4 -77.9 50 Rapidan River, Rapidan
+  - 37.5 -77.15 45 Chickahominy River, Chickahominy
+  - 37.7 -77.2 45 Pamunkey River, Pamunkey
+  - 37.35 -76.62 25 York River
+  - 37.3 -77.9 70 Appomattox River
+  - 38.45 -81.75 60 Kanawha River
+  - 40.1 -79.9 75 Monongahela River
+  - 35.4 -77.9 130 Neuse River
+  - 32.5 -90.55 130 Big Black River
+  - 30.4 -91.65 90 Atchafalaya River
+  - 31 -94.5 160 Neches River
+  - 44.8 -123.15 100 Willamette River
+  - 38.6 -122.95 55 Russian River
+  - 48.5 -121.75 65 Skagit River
 island:
   - 1.08 104.03 18 Batam Island, Pulau Batam
   - 1.08 104.5 28 Bintan, Bintan Island, Pulau Bintan
@@ -424,6 +513,7 @@ range:
   - -36.4 148.4 60 Snowy Mountains
   - 11.4 76.7 38 Nilgiri Hills, Nilgiris
   - 0.38 29.9 45 Rwenzori Mountains, Rwenzori
+  - 60 59.5 900 Ural Mountains, Urals
 peak:
   - 27.988 86.925 8 Mount Everest, Everest, Sagarmatha, Chomolungma
   - 35.881 76.513 5 K2
@@ -678,3 +768,18 @@ site:
   - 34.1 71.1 15 Khyber Pass
   - 35.6 74.6 350 Karakoram Highway
   - 32.372 77.247 3 Rohtang Pass
+  - 33.35 -117.42 13 Camp Pendleton
+  - 34.62 -77.36 13 Camp Lejeune
+  - 39.648 -77.465 1 Camp David
+  - 32.36 -84.95 15 Fort Benning
+  - 34.905 -117.884 18 Edwards Air Force Base
+  - 37.235 -115.811 5 Area 51
+  - 49.437 7.6 3 Ramstein Air Base
+  - 37.421 141.033 2 Fukushima Daiichi
+landform:
+  - 35.1 -116 200 Mojave Desert, Mojave
+  - 40.77 -113.85 10 Bonneville Salt Flats
+  - 36.6 -76.45 22 Great Dismal Swamp, Dismal Swamp
+  - 30.75 -82.3 28 Okefenokee Swamp
+  - -20.13 -67.49 60 Salar de Uyuni
+  - 29.57 35.42 15 Wadi Rum
