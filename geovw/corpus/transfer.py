@@ -45,6 +45,10 @@ _PASSING_ERRORS = (requests.ConnectionError, requests.Timeout, _CUT_SHORT)
 _PART_FILES = ".part-*"
 
 
+class _Refusal(requests.HTTPError):
+    response: requests.Response
+
+
 class Transfers:
     """The requests for one source. Its failures are `GeovwError`s that name that source."""
 
@@ -122,7 +126,7 @@ class Transfers:
         """0 if the server will not say. Should it refuse the file too, its reason comes with that refusal."""
         try:
             return _extent(self._request("HEAD", url))[1] or 0
-        except requests.HTTPError as error:
+        except _Refusal as error:
             if error.response.status_code in _PASSING_STATUSES:
                 raise
             return 0
@@ -145,8 +149,8 @@ class Transfers:
         if start:
             headers["Range"] = f"bytes={start}-".encode()
         response = requests.request(method, url, headers=headers, timeout=_TIMEOUT_S, stream=stream)
-        if response.status_code != allowed:
-            response.raise_for_status()
+        if not response.ok and response.status_code != allowed:
+            raise _Refusal(f"{response.status_code} {response.reason} for {url}", response=response)
         return response
 
     def _retried(self, action: Callable[[], Result]) -> Result:
@@ -162,7 +166,8 @@ class Transfers:
                 pause_s, asked_s = next(pauses, None), _retry_after_s(error)
                 if pause_s is None or not _may_pass(error) or asked_s > LONGEST_RETRY_AFTER_S:
                     raise GeovwError(f"{self.source}: {_explanation(error)}") from error
-                self.say(f"the transfer failed. Trying again in {max(pause_s, asked_s):.0f} s.")
+                cause = error if isinstance(error, _Refusal) else "the connection failed"
+                self.say(f"{cause}. Trying again in {max(pause_s, asked_s):.0f} s.")
                 time.sleep(max(pause_s, asked_s))
 
 
@@ -185,13 +190,13 @@ def _has_digest(path: Path, sha256: str | None) -> bool:
 
 
 def _may_pass(error: Exception) -> bool:
-    if isinstance(error, requests.HTTPError):
+    if isinstance(error, _Refusal):
         return error.response.status_code in _PASSING_STATUSES
-    return isinstance(error, _PASSING_ERRORS)
+    return isinstance(error, _PASSING_ERRORS) and not isinstance(error, requests.exceptions.SSLError)
 
 
 def _retry_after_s(error: Exception) -> float:
-    if not isinstance(error, requests.HTTPError):
+    if not isinstance(error, _Refusal):
         return 0
     try:
         return Retry().parse_retry_after(error.response.headers.get("Retry-After", "0"))
@@ -202,7 +207,7 @@ def _retry_after_s(error: Exception) -> float:
 def _explanation(error: Exception) -> str:
     if isinstance(error, _CUT_SHORT):
         return "the download was cut short again and again. The same command goes on where it stopped."
-    if not isinstance(error, requests.HTTPError):
+    if not isinstance(error, _Refusal):
         return f"cannot be downloaded. Check the address and the network ({error})."
     words = [f"cannot be downloaded: {error}."]
     if reason := _words_of(error.response):

@@ -13,10 +13,13 @@ from types import SimpleNamespace
 
 import pytest
 
+import geovw
 from geovw.corpus import transfer
 from geovw.corpus.download import DUMPS_URL_VARIABLE, download, dumps_among, fetch
 from geovw.errors import GeovwError
 from geovw.runtime.files import cache_folder
+from tests.format_samples import write_cirrus
+from tests.world import documents
 
 CONTENT = b"text,lat,lon\nrain,1,2\n"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
@@ -56,6 +59,7 @@ class Handler(SimpleHTTPRequestHandler):
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
+    usual_cache = cache_folder()
     root, out, again, cache = (tmp_path / name for name in ("site", "out", "again", "cache"))
     for folder in (root, out, again):
         folder.mkdir()
@@ -64,6 +68,7 @@ def site(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=root)) as server:
         url = f"http://127.0.0.1:{server.server_port}"
         server.site = SimpleNamespace(url=url, root=root, out=out, again=again, cache=cache, n_bytes_sent=0)
+        server.site.usual_cache = usual_cache
         vars(server.site).update(requested=[], faults=[], pauses_s=[], is_down=False, has_ranges=True, has_etags=True)
         monkeypatch.setenv("GEOVW_CACHE", str(cache))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -227,6 +232,18 @@ def test_a_cached_dump_is_kept_to_until_another_is_asked_for(site):
     assert fetch("wikipedia:toywiki@latest") == "wikipedia:toywiki@20260111"
     download("wikipedia:toywiki@20260104", site.again)
     assert contents(site.again) == [b"20260104 0", b"20260104 1"]
+
+
+def test_training_shows_the_download_and_records_the_dump(site, tmp_path, capsys):
+    site.cache.mkdir()
+    for compiled in site.usual_cache.iterdir():
+        if compiled.name != "downloads":
+            (site.cache / compiled.name).symlink_to(compiled)
+    publish(site, "20260101", "toywiki", 1, finished=True)
+    write_cirrus(next(site.root.rglob("index_name=*")), documents(240).to_dict("records"))
+    model = geovw.train("wikipedia:toywiki", tmp_path / "model", preset="nb")
+    assert "toywiki_content-20260101-00000.json.bz2: 100%" in capsys.readouterr().err
+    assert model.manifest["dumps"] == ["wikipedia:toywiki@20260101"]
 
 
 def test_a_begun_dump_is_finished_although_a_newer_one_has_appeared(site):
