@@ -5,6 +5,7 @@ import resource
 import signal
 import stat
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,6 +19,18 @@ from geovw.runtime.publishing import output_stream, published, scratch_folder
 from tests.doc_examples import geovw_here
 from tests.test_faults_models import Pair
 from tests.world import command, drafts
+
+KILLED_IN_ITS_DRAFT = """
+import os, signal, sys
+from geovw.cli import main
+
+def kill(event, details):
+    if event == "open" and ".draft-" in str(details[0]) and str(details[0]).endswith(".npy"):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(kill)
+main()
+"""
 
 
 def write(target, content):
@@ -115,6 +128,14 @@ def test_a_killed_runs_draft_is_removed_and_a_live_ones_is_not(model_folder, tmp
     assert bool(drafts(tmp_path)) == (ending == signal.SIGKILL)
     write(tmp_path / "b.csv", b"next")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "b.csv"]
+
+
+def test_the_next_calibration_removes_what_a_killed_one_left(model_folder, corpus_file, tmp_path):
+    arguments = ["calibrate", str(model_folder), str(corpus_file), "-o", str(tmp_path / "new")]
+    killed = subprocess.run([sys.executable, "-c", KILLED_IN_ITS_DRAFT, *arguments])
+    assert (killed.returncode, bool(drafts(tmp_path))) == (-signal.SIGKILL, True)
+    geovw_here(*arguments)
+    assert [path.name for path in tmp_path.iterdir()] == ["new"]
 
 
 def test_another_machines_draft_is_left_unless_it_is_of_the_same_output(tmp_path):

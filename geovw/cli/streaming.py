@@ -45,12 +45,10 @@ def file_documents(
     from geovw.corpus.documents import Tally
     from geovw.corpus.read import read_documents
 
-    tally = Tally()
-    usual = {"keep": [name for name in kept if name != "text"], "fields": model.fields}
-    usual["trained_on"] = model.manifest.get("text_column")
-    yield from with_progress(
-        read_documents(source, corpus_settings(assignments), tally, labelled=False, **usual | reading)
-    )
+    settings, tally = corpus_settings(assignments), Tally()
+    others = [name for name in kept if name != "text"]
+    reading = {"keep": others, "fields": model.fields, "trained_on": model.manifest.get("text_column")} | reading
+    yield from with_progress(read_documents(source, settings, tally, labelled=False, **reading))
     say(tally.lines())
 
 

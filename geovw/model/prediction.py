@@ -45,10 +45,13 @@ class Prediction:
             yield from batches
             return
         with TwoPasses() as passes:
-            texts = map(self.model.columns_of, passes.first(batches))
+            texts = map(self.texts_of, passes.first(batches))
             within, threads = self.options.get("within"), self.options.get("threads")
             self.options["area"] = self.model.area_of(texts, within=within, threads=threads)
             yield from passes.second()
+
+    def texts_of(self, batch: pa.Table) -> Sequence[Sequence[str | None]]:
+        return self.model.columns_of(batch)
 
     def unfamiliarity(self) -> str | None:
         return self.model.unfamiliarity(self._total_unknown_share, self._n_answered)
@@ -64,7 +67,7 @@ class Prediction:
 
     def answers(self, batch: pa.Table) -> dict[str, pa.Array]:
         """The model's own columns for one of the `surveyed` batches, or some of its rows."""
-        answers, unknown_share = self.model.answer(self.model.columns_of(batch), **self.options)
+        answers, unknown_share = self.model.answer(self.texts_of(batch), **self.options)
         self._n_answered += len(unknown_share)
         self._total_unknown_share += float(unknown_share.sum())
         if self._crowding is not None:

@@ -29,7 +29,7 @@ def content_id(settings: dict[str, Any], paths: Iterable[Path]) -> str:
 
 def file_checksum(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
 
 
 def manifest_checksum(manifest: dict[str, Any]) -> str:

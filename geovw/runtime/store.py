@@ -20,7 +20,9 @@ FORMAT_VERSION = 2
 MANIFEST = "model.json"
 _ABOUT_FILE = "ABOUT.txt"
 _ABOUT = """A geovw model. Use it with `geovw predict` or `geovw.load`, and copy or move the folder whole.
-Its place names and town points come from GeoNames (geonames.org), under CC BY 4.0.
+Its places come from GeoNames (geonames.org, CC BY 4.0), Natural Earth, Wikidata, Unicode CLDR, iso-codes, the US Census
+Bureau, airportsdata, countryinfo and searoute, its borders from Natural Earth, and word frequencies from wordfreq
+(CC BY-SA 4.0). See docs/gazetteer.md and docs/tagging.md in geovw for their licences.
 """
 _ARRAYS_FOLDER = re.compile(f"arrays-[0-9a-f]{{{checksums.ID_DIGITS}}}")
 

@@ -1,6 +1,5 @@
 """Refusing a small workbook that would fill the memory, before the library that reads it tries to."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,9 +9,8 @@ from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 from zlib import error as InflateError
 
-from defusedxml.ElementTree import fromstring
-
 from geovw.corpus import limits
+from geovw.corpus.formats.workbook_parts import sheet_part
 from geovw.corpus.limits import MB
 from geovw.errors import GeovwError
 
@@ -45,7 +43,7 @@ def check_packed_size(path: Path) -> None:
 def check_sheet_size(path: Path, sheet_name: str) -> None:
     """Refuse an xlsx sheet that spans too many cells, as one with a stray space in its far corner does."""
     with suppress(*_NOT_XLSX), ZipFile(path) as archive:
-        if not (part := _part_of(archive, sheet_name)):
+        if not (part := sheet_part(archive, sheet_name)):
             return
         if _is_surely_small(archive, part):
             return
@@ -57,21 +55,6 @@ def check_sheet_size(path: Path, sheet_name: str) -> None:
                 f"{_span(column, row):,} cells for its {n_filled:,} values, over the limit of {allowed:,.0f}. "
                 "Delete any stray cells beyond the table, or save it as CSV."
             )
-
-
-def _part_of(archive: ZipFile, sheet_name: str) -> str | None:
-    sheets = fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-    ids = {
-        value
-        for sheet in sheets
-        if sheet.get("name") == sheet_name
-        for key, value in sheet.items()
-        if key.endswith("}id")
-    }
-    for relation in fromstring(archive.read("xl/_rels/workbook.xml.rels")):
-        if relation.get("Id") in ids:
-            return posixpath.join("xl", relation.get("Target", "")).lstrip("/")
-    return None
 
 
 def _pieces(archive: ZipFile, part: str) -> Iterator[bytes]:

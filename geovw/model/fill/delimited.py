@@ -25,7 +25,7 @@ def write_filled(source: Path, header: Header, encoding: str, batches: Iterable[
     first = next(batches)
     with io.TextIOWrapper(open_binary(source), encoding, newline="") as lines:
         copy = _Copy(source, lines, header, first, encoding)
-        text = io.TextIOWrapper(file, encoding, newline="")  # type: ignore[type-var]
+        text = io.TextIOWrapper(file, encoding, newline="")
         try:
             text.write(copy.down_to_header(first.new_columns))
             for batch in chain([first], batches):

@@ -4,7 +4,6 @@ Libraries that load and save a workbook lose its charts, pictures and the values
 change are rewritten, in the sheet's own XML (ECMA-376, 18.3), where a `<` in a text is always escaped.
 """
 
-import posixpath
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,13 +12,14 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 from xml.sax.saxutils import quoteattr
-from zipfile import ZipFile
+from zipfile import ZipFile, is_zipfile
 
 import pyarrow as pa
 from defusedxml import ElementTree
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
 from geovw.corpus.formats.excel import Header
+from geovw.corpus.formats.workbook_parts import related_parts, sheet_part
 from geovw.errors import GeovwError
 from geovw.model.fill.additions import Additions
 from geovw.model.workbook import cells_xml, new_archive
@@ -41,12 +41,15 @@ Row = tuple[int, Mapping[int, str]]
 
 
 def write_filled(source: Path, header: Header, batches: Iterable[Additions], file: BinaryIO) -> None:
+    if not is_zipfile(source):
+        raise _not_as_named(source)
     batches = iter(batches)
     first = next(batches)
     names, n_columns = first.new_columns, header.first_column + first.typed.num_columns
     with ZipFile(source) as old, new_archive(file) as new:
-        sheet = _sheet_part(old, header.sheet)
-        tables = set(_related_parts(old, sheet, "table").values())
+        if (sheet := sheet_part(old, header.sheet)) is None:
+            raise _not_as_named(source)
+        tables = set(related_parts(old, sheet, "table").values())
         xml = _with_wider_ranges(old.read(sheet).decode(), n_columns, len(names))
         rows = _changed_rows(header, first, batches, prefix=next(_ROW.finditer(xml))["prefix"])
         for part in old.namelist():
@@ -58,6 +61,10 @@ def write_filled(source: Path, header: Header, batches: Iterable[Additions], fil
                 else:
                     with old.open(part) as original:
                         shutil.copyfileobj(original, copy)
+
+
+def _not_as_named(source: Path) -> GeovwError:
+    return GeovwError(f"{source}: it is not the kind of workbook that its name says. Save it again as .xlsx.")
 
 
 def _changed_rows(header: Header, first: Additions, rest: Iterable[Additions], prefix: str) -> Iterator[Row]:
@@ -76,27 +83,6 @@ def _changed_rows(header: Header, first: Additions, rest: Iterable[Additions], p
     yield from rows_of([header.row], {place: pa.array([name]) for place, name in names})
     for batch in chain([first], rest):
         yield from rows_of(batch.lines, dict(zip(batch.places(), batch.cells.values(), strict=True)))
-
-
-def _related_parts(archive: ZipFile, part: str, kind: str) -> dict[str, str]:
-    """The parts of one kind that a part refers to, by the ids that it knows them by."""
-    folder, name = posixpath.split(part)
-    if (relations := posixpath.join(folder, "_rels", f"{name}.rels")) not in archive.namelist():
-        return {}
-    return {
-        relation.get("Id"): posixpath.normpath(posixpath.join(folder, relation.get("Target"))).lstrip("/")
-        for relation in ElementTree.fromstring(archive.read(relations))
-        if relation.get("Type").endswith(f"/{kind}")
-    }
-
-
-def _sheet_part(archive: ZipFile, name: str) -> str:
-    if not (workbook := next(iter(_related_parts(archive, "", "officeDocument").values()), "")).endswith(".xml"):
-        raise GeovwError(f"{archive.filename}: it is not the kind of workbook that its name says. Save it as .xlsx.")
-    sheets = ElementTree.fromstring(archive.read(workbook)).iterfind("{*}sheets/{*}sheet")
-    sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
-    relation = next(value for key, value in sheet.items() if key.endswith("}id"))
-    return _related_parts(archive, workbook, "worksheet")[relation]
 
 
 def _with_rows(xml: str, rows: Iterable[Row], source: Path) -> Iterator[str]:
