@@ -31,12 +31,13 @@ def learn_evidence(training: Training, cities: pa.Table | None, folder: Path) ->
     if cities is not None:
         city = nearest(degrees, degrees_of(cities))
         site_cities = pa.DictionaryArray.from_arrays(city, cities["label"].combine_chunks())
-        if on_cities:
-            degrees, place = degrees_of(cities)[city], np.full(n_sites, -1)
-    named = name_sites(degrees, place, places)
+    if cities is not None and on_cities:
+        named = name_sites(degrees_of(cities), np.full(len(cities), -1), places).take(city)
+    else:
+        named = name_sites(degrees, place, places)
     sites = Sites(
-        position=np.rint(degrees * UNITS_PER_DEGREE).astype(np.int32),
-        xyz_km=(EARTH_RADIUS_KM * to_vectors(degrees)).astype(np.float32),
+        position=np.rint(named.degrees * UNITS_PER_DEGREE).astype(np.int32),
+        xyz_km=(EARTH_RADIUS_KM * to_vectors(named.degrees)).astype(np.float32),
         node=np.concatenate(nodes).astype(np.int32),
         label=named.label,
         scales_km=scales_km(tree),

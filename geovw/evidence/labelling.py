@@ -29,6 +29,9 @@ class NamedSites(NamedTuple):
     places: pa.Table
     """`name`, `kind`, `lat`, `lon`, `country`, `admin1` and `geonameid`."""
 
+    def take(self, sites: np.ndarray) -> "NamedSites":
+        return NamedSites(self.degrees[sites], self.label[sites], self.is_place[sites], self.places)
+
 
 def name_sites(degrees: np.ndarray, place: np.ndarray, places: pa.Table) -> NamedSites:
     """`place` is each site's row in the gazetteer's `places`, or -1 for a point, which is named after a town."""
@@ -50,7 +53,9 @@ def _naming_towns(degrees: np.ndarray, towns: pa.Table) -> np.ndarray:
     # A fourth coordinate puts countries out of each other's reach.
     index = KDTree(np.column_stack([vectors, country[town_territory]]), balanced_tree=False, compact_nodes=False)
     reach = sphere.chord(_OWN_COUNTRY_KM)
-    chords, near = index.query(np.column_stack([points, country[territory]]), _TOWNS_CONSIDERED, 0, 2, reach)
+    chords, near = index.query(
+        np.column_stack([points, country[territory]]), _TOWNS_CONSIDERED, distance_upper_bound=reach
+    )
     is_found = np.isfinite(chords)
     near[~is_found] = 0
     population = np.maximum(towns["population"].to_numpy()[near], _LEAST_POPULATION)

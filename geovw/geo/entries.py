@@ -37,7 +37,7 @@ SCHEMA = pa.schema(
     }
     | dict.fromkeys(OTHER_FORMS, pa.list_(pa.string()))
 )
-_DEFAULTS = {"feature_type": "", "population": 0, "is_capital": False, "geonameid": 0}
+_DEFAULTS: dict[str, Any] = {"feature_type": "", "population": 0, "is_capital": False, "geonameid": 0}
 _DEFAULTS |= dict.fromkeys(["country", "admin1", "admin2"], "") | {form: [] for form in OTHER_FORMS}
 
 
@@ -49,10 +49,10 @@ def data_digest(path: Path) -> str:
 
 def entries(**columns: Any) -> pa.Table:
     """A table in `SCHEMA`. A single value stands for a whole column, and a column that is left out is empty."""
-    columns = _DEFAULTS | columns
+    n_rows, columns = len(columns["name"]), _DEFAULTS | columns
     for field in SCHEMA:
         if isinstance(value := columns[field.name], str | int | float | list):
-            columns[field.name] = pa.repeat(pa.scalar(value, field.type), len(columns["name"]))
+            columns[field.name] = pa.repeat(pa.scalar(value, field.type), n_rows)
     return pa.table(columns, schema=SCHEMA)
 
 

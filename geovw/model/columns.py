@@ -8,8 +8,10 @@ from geovw.blend.combiner import Answers
 from geovw.model.locator import Locator
 
 _CONFIDENCE_DECIMALS, _LEAST_RADIUS_KM = 4, 0.1
-_OF_ANSWER = ("lat", "lon", "place", "country", "admin1", "confidence", "radius_km", "city")
-_OF_ANSWER += ("country_name", "admin1_name", "place_km", "place_kind")
+_OF_ANSWER = (
+    "lat", "lon", "place", "country", "admin1", "confidence", "radius_km", "city",
+    "country_name", "admin1_name", "place_km", "place_kind",
+)  # fmt: skip
 _OF_ALTERNATIVES = ("lat", "lon", "place", "country", "confidence", "admin1_name", "place_km", "place_kind")
 
 Columns = dict[str, Any]

@@ -50,11 +50,15 @@ def read_provinces(folder: Path, towns: pd.DataFrame) -> geopandas.GeoDataFrame:
     provinces["country"] = provinces.gu_a3.map(_COUNTRY_OF_UNIT).fillna(provinces.iso_a2.replace(_NO_ISO_CODE, ""))
     provinces["region"] = ""
     provinces["n_towns"] = np.bincount(province, minlength=len(provinces))
-    ids = set(towns.country[towns.province >= 0])
+    settled = set(towns.country[towns.province >= 0])
     for index, own in towns[towns.province >= 0].groupby("province"):
         country = own.country.mode()[0]
         # One town just across a border must not hand a thinly settled province to the neighbour.
-        if len(own) > 2 or provinces.country[index] not in ids or provinces.gu_a3[index] != provinces.adm0_a3[index]:
+        if (
+            len(own) > 2
+            or provinces.country[index] not in settled
+            or provinces.gu_a3[index] != provinces.adm0_a3[index]
+        ):
             provinces.loc[index, "country"] = country
         shares = own.region[own.country == provinces.country[index]].value_counts(normalize=True)
         if len(shares) and shares.iloc[0] >= _AGREEMENT:

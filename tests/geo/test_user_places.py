@@ -106,3 +106,9 @@ def test_own_places_are_read_as_a_spreadsheet_saves_them(tmp_path):
 def test_a_bad_list_of_places_is_refused(tmp_path, content, message):
     with pytest.raises(GeovwError, match=f"sites.csv.*{message}"):
         read_own_places(write(tmp_path / "sites.csv", content))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    for path in (tmp_path / "absent.csv", tmp_path):
+        with pytest.raises(GeovwError, match=f"{path.name}: there is no such file"):
+            load_gazetteer(path)

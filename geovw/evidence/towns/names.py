@@ -14,6 +14,7 @@ from geovw.runtime.sources import code_digest
 from geovw.runtime.store import cached
 
 MAX_NAME_TOKENS = 10
+_LEAST_POPULATION = 100
 
 
 class Gazetteer(NamedTuple):
@@ -51,7 +52,7 @@ def _compile(geonames: Path | None) -> Gazetteer:
     order = order[(full[order] > 0) & np.append(True, (np.diff(full[order]) != 0) | (np.diff(place[order]) != 0))]
     keys = index_keys(np.unique(prefixes, return_counts=True)[0])
     start = np.append(np.searchsorted(full[order], keys.hashes), len(order)).astype(np.int32)
-    log_population = np.log(np.maximum(places["population"].to_numpy(), 100)).astype(np.float32)
+    log_population = np.log(np.maximum(places["population"].to_numpy(), _LEAST_POPULATION)).astype(np.float32)
     return Gazetteer(*keys, start, place[order], is_main[order], log_population)
 
 
