@@ -62,7 +62,7 @@ def assert_refused(reply, status, cause):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"top": 3, "explain": True}, {"within": "DE,PT"}, {"min_confidence": 0.7, "top": 2}]
+    "options", [{}, {"top": 3, "explain": True}, {"near_km": 5}, {"within": "DE,PT"}, {"min_confidence": 0.7, "top": 2}]
 )
 def test_one_text_and_a_batch_get_the_answers_of_the_python_api(client, model, options):
     texts = ["fjord ferry in Bergen", "a good day", "", None, "tango " * 2000]
@@ -70,6 +70,28 @@ def test_one_text_and_a_batch_get_the_answers_of_the_python_api(client, model, o
     assert client.post("/predict/batch", json={"texts": texts, **options}).json() == {"answers": expected, "notes": []}
     for text, answer in zip(texts, expected, strict=True):
         assert client.post("/predict", json={"text": text, "id": answer["id"], **options}).json() == answer
+
+
+def test_a_batch_and_a_file_can_be_one_collection():
+    world, texts = load("world"), [*["Bangor, Maine", "Augusta, Maine", "Kennebunkport", "Bar Harbor"] * 8, "Portland"]
+    client = client_of(world)
+    assert client.post("/predict/batch", json={"texts": texts}).json()["answers"][-1]["admin1"] == "OR"
+    batch = client.post("/predict/batch", json={"texts": texts, "together": True}).json()
+    assert batch["answers"][-1]["admin1"] == "ME"
+    assert client.post("/predict/file?together=true&format=lines", content="\n".join(texts)).json() == batch
+
+
+def test_names_are_tagged_as_by_the_python_api(client, model):
+    texts, spans = ["🌧 From Bergen to Kyoto", "", "Rain in Perth"], [[(7, 13)], [], [(0, 4)]]
+    expected = as_records(model.tag(texts))
+    assert [name["name"] for name in expected] == ["Bergen", "Kyoto", "Perth"]
+    assert client.post("/tag/batch", json={"texts": texts}).json() == {"names": expected}
+    assert client.post("/tag", json={"text": texts[0]}).json() == {"names": expected[:2]}
+    given = client.post("/tag/batch", json={"texts": texts, "spans": spans, "within": "NO"}).json()
+    assert given == {"names": as_records(model.tag(texts, spans=spans, within="NO"))}
+    assert client.post("/tag/batch", json={"texts": []}).json() == {"names": []}
+    for wrong in ([3, 1], [0, 10**30]):
+        assert_refused(client.post("/tag", json={"text": "Bergen", "spans": [wrong]}), 422, "row 0")
 
 
 def test_texts_that_arrive_together_share_a_call_and_keep_their_own_answers(model_folder):
@@ -106,6 +128,7 @@ def test_a_models_fields_are_named_needed_and_used(tmp_path):
     corpus.assign(text="a good day", zone=corpus.text).to_csv(tmp_path / "zones.csv", index=False)
     client = client_of(load(run_here(tmp_path, tmp_path / "zones.csv", "text", fields=["zone"]) / "model"))
     assert client.get("/health").json()["fields"] == ["zone"]
+    assert_refused(client.post("/tag", json={"text": "Bergen"}), 422, "no gazetteer")
     document = {"text": "a good day", "fields": {"zone": "safari matatu"}}
     assert client.post("/predict", json=document).json()["country"] == "KE"
     assert client.post("/predict/batch", json={"texts": [document]}).json()["answers"][0]["country"] == "KE"

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from geovw.errors import GeovwError
 from geovw.geo.land import SHEETS, packed_sheet
@@ -38,9 +39,8 @@ def write_map(batches: Iterable[pa.Table], file: BinaryIO, about: About | None =
     """The rows have `lat` and `lon`, and `confidence` or `suspicion`. With `start` and `end`, they are names."""
     about, columns = about or About(), Columns()
     for batch in batches:
-        rows = batch.to_pydict()
-        if "text" in rows and "start" in rows and "start" not in about.kept:
-            _cut_before_names(rows)
+        has_names = {"text", "start"} <= set(batch.column_names) and "start" not in about.kept
+        rows = _with_texts_about_names(batch) if has_names else batch.to_pydict()
         for name, values in rows.items():
             columns.setdefault(name, []).extend(shortened(value, CHARACTERS_SHOWN) for value in values)
         if len(columns["lat"]) > MAX_POINTS:
@@ -55,13 +55,18 @@ def write_map(batches: Iterable[pa.Table], file: BinaryIO, about: About | None =
     file.write(page("saved", {"about": asdict(about), "sources": inline}, may_fetch="data:"))
 
 
-def _cut_before_names(columns: Columns) -> None:
-    """Begin each row's text shortly before its name, so that the name outlasts the cut at the end."""
-    for row, (text, start) in enumerate(zip(columns["text"], columns["start"], strict=True)):
-        if (n_dropped := start - _CHARACTERS_BEFORE_NAME) > 0:
-            columns["text"][row] = f"…{text[n_dropped + 1 : n_dropped + CHARACTERS_SHOWN + 1]}"
-            columns["start"][row] -= n_dropped
-            columns["end"][row] -= n_dropped
+def _with_texts_about_names(batch: pa.Table) -> Columns:
+    """Each row's text begins shortly before its name, so that the name outlasts the cut at the end."""
+    rows, texts = batch.drop_columns("text").to_pydict(), pc.dictionary_encode(batch["text"].combine_chunks())
+    # A book with thousands of names is made a string only once.
+    distinct, rows["text"] = texts.dictionary.to_pylist(), []
+    for row, text in enumerate(distinct[number] for number in texts.indices.to_pylist()):
+        n_dropped = max(rows["start"][row] - _CHARACTERS_BEFORE_NAME, 0)
+        window = text[n_dropped : n_dropped + CHARACTERS_SHOWN + 1]
+        rows["text"].append(f"…{window[1:]}" if n_dropped else window)
+        rows["start"][row] -= n_dropped
+        rows["end"][row] -= n_dropped
+    return rows
 
 
 def _towns_for(columns: Columns) -> pa.Table:

@@ -20,9 +20,10 @@ from geovw.maps.map_page import About, write_map
 from geovw.model.model import Model
 from geovw.model.outputs import WRITERS
 from geovw.model.prediction import Prediction
+from geovw.model.tagging import tag
 from geovw.settings import validated
 from geovw.web.refusals import TooLarge
-from geovw.web.schema import BYTES_PER_MB, Batch, Document, Export, Limits, Options, Output, Reading, Upload
+from geovw.web.schema import BYTES_PER_MB, Batch, Document, Export, Limits, Options, Output, Reading, Spans, Upload
 
 
 def answer_batch(model: Model, asked: Batch, output: Output) -> bytes:
@@ -47,6 +48,10 @@ def answer_file(model: Model, path: Path, asked: Upload, limits: Limits) -> byte
     return _written(model, batches, keep, asked, asked.output, source=asked.name, notes=notes)
 
 
+def tag_texts(model: Model, texts: list[str | None], spans: list[Spans] | None, options: dict[str, Any]) -> bytes:
+    return orjson.dumps({"names": tag(model, texts, spans=spans, threads=1, **options).to_pylist()})
+
+
 def export(body: bytes, output: str) -> bytes:
     try:
         asked = Export.model_validate_json(body)
@@ -63,6 +68,8 @@ def warm(model: Model) -> None:
     document = {"text": "A walk from Paris to London", "fields": dict.fromkeys(model.fields, "")}
     for texts, options in product([[document], [document] * 2], [{}, {"top": 3, "explain": True}]):
         answer_batch(model, Batch.model_validate({"texts": texts, **options}), Output["json"])
+    if model.can_tag:
+        tag_texts(model, ["A walk from Paris to London"], None, {})
 
 
 def values_of(document: Document, fields: Sequence[str], where: str) -> list[str | None]:

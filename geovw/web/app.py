@@ -18,11 +18,24 @@ import geovw
 from geovw.errors import GeovwError
 from geovw.maps.pages import NOTHING_ALLOWED, hash_source
 from geovw.model.model import Model
-from geovw.web.answering import answer_batch, answer_file, export
+from geovw.web.answering import answer_batch, answer_file, export, tag_texts
 from geovw.web.guard import EXPORT_ROUTE, FILE_ROUTE, Guard
 from geovw.web.home import add_home_page
 from geovw.web.refusals import TooLarge, explain_refusals
-from geovw.web.schema import Answer, Answers, Batch, Health, Limits, OneText, Output, Refusal, Upload
+from geovw.web.schema import (
+    Answer,
+    Answers,
+    Batch,
+    Health,
+    Limits,
+    Names,
+    OneText,
+    Output,
+    Refusal,
+    TextsToTag,
+    TextToTag,
+    Upload,
+)
 from geovw.web.single import SingleTexts
 
 # Each holds all its rows in memory, so further batches and files wait their turn.
@@ -61,7 +74,7 @@ def create_app(model: Model, limits: Limits, host_names: Iterable[str] = ()) -> 
     about = Health(
         model=model.name,
         model_id=model.id,
-        can_tag=False,
+        can_tag=model.can_tag,
         fields=model.fields,
         version=app.version,
         limits=limits,
@@ -120,6 +133,17 @@ def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
                 async for chunk in request.stream():
                     await file.write(chunk)
             return _reply(await run_sync(answer_file, model, path, asked, limits, limiter=bulk), asked.output)
+
+    @app.post("/tag", summary="Find every place that one text names", response_model=Names, **_taking())
+    async def tag_text(asked: Annotated[TextToTag, Body(examples=[{"text": example["text"]}])]) -> Response:
+        spans = None if asked.spans is None else [asked.spans]
+        return _reply(await run_sync(tag_texts, model, [asked.text], spans, asked.for_model()))
+
+    @app.post("/tag/batch", summary="Find every place that many texts name", response_model=Names, **_taking())
+    async def tag_batch(
+        asked: Annotated[TextsToTag, BeforeValidator(counted), Body(examples=[{"texts": [example["text"]]}])],
+    ) -> Response:
+        return _reply(await run_sync(tag_texts, model, asked.texts, asked.spans, asked.for_model(), limiter=bulk))
 
     @app.post(EXPORT_ROUTE, include_in_schema=False)
     async def export_rows(request: Request, output: Literal["csv", "xlsx", "geojson", "jsonl", "html"]) -> Response:

@@ -15,6 +15,7 @@ BYTES_PER_MB = 10**6
 Output = StrEnum("Output", ["json", *(suffix.removeprefix(".") for suffix in WRITERS)])  # type: ignore[misc]
 # A post that was cut in the middle of an emoji ends in a lone surrogate, which JSON allows and Arrow does not.
 Text = Annotated[str, AfterValidator(lambda text: text.encode("utf-8", "replace").decode())]
+Spans = list[tuple[int, int]]
 
 
 class Limits(BaseModel):
@@ -28,21 +29,31 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
-class Options(_Request):
-    top: int = Field(default=1, ge=1, le=MAX_TOP, description="Also give up to `top` - 1 distinct alternatives.")
+class _Confining(_Request):
     min_confidence: float = Field(default=0, ge=0, le=1, description="Blank the answers that are less sure.")
     within: Text | None = Field(
         default=None, max_length=1000, description="Answer only in these countries (`DE,AT`) or this box (`S,W,N,E`)."
     )
+
+    def for_model(self) -> dict[str, Any]:
+        """The options that were given, as the model takes them."""
+        chosen = {name: getattr(self, name) for name in self.model_fields_set & _FOR_MODEL}
+        return chosen | {"within": (self.within or "").strip() or None}
+
+
+class _Collection(_Request):
+    together: bool = Field(default=False, description="The texts are one collection: learn where it lies from them.")
+
+
+class Options(_Confining):
+    top: int = Field(default=1, ge=1, le=MAX_TOP, description="Also give up to `top` - 1 distinct alternatives.")
     explain: bool = Field(default=False, description="Give the words and place names behind each answer.")
     near_km: float = Field(
         default=NEAR_KM, ge=LEAST_NEAR_KM, le=MOST_NEAR_KM, description="What `confidence` is about."
     )
 
-    def for_model(self) -> dict[str, Any]:
-        """Those that were given, as `Model.answer` takes them."""
-        chosen = {name: getattr(self, name) for name in self.model_fields_set & ManyOptions.model_fields.keys()}
-        return chosen | {"within": (self.within or "").strip() or None}
+
+_FOR_MODEL = {*Options.model_fields, *_Collection.model_fields}
 
 
 class Document(_Request):
@@ -61,12 +72,18 @@ def _as_document(item: Any) -> Any:
     return item if isinstance(item, dict) else {"text": item}
 
 
-class ManyOptions(Options):
-    together: bool = Field(default=False, description="The texts are one collection: learn where it lies from them.")
-
-
-class Batch(ManyOptions):
+class Batch(Options, _Collection):
     texts: list[Annotated[Document, BeforeValidator(_as_document, json_schema_input_type=str | Document | None)]]
+
+
+class TextToTag(_Confining):
+    text: Text | None
+    spans: Spans | None = Field(default=None, description="Resolve just these `[start, end]` pairs, in code points.")
+
+
+class TextsToTag(_Confining, _Collection):
+    texts: list[Text | None]
+    spans: list[Spans] | None = Field(default=None, description="For each text, the `[start, end]` pairs to resolve.")
 
 
 class Reading(_Request):
@@ -79,7 +96,7 @@ class Reading(_Request):
     id_column: str | None = Field(default=None, description="The column of ids, if it has an unusual name.")
 
 
-class Upload(ManyOptions, Reading):
+class Upload(Options, _Collection, Reading):
     name: str = Field(default="upload", max_length=255, description="The file's name, whose ending tells its format.")
     keep: list[str] = Field(default_factory=list, description="Columns to copy beside the answers, such as `text`.")
     field: list[Annotated[str, Field(pattern="=")]] = Field(
@@ -119,6 +136,28 @@ class Answer(BaseModel):
 class Answers(BaseModel):
     answers: list[Answer] = Field(description="One for each text, in order.")
     notes: list[str] = Field(description="Warnings, such as that the texts are unlike those that the model knows.")
+
+
+class Name(BaseModel):
+    """The columns of `geovw tag`."""
+
+    row: int = Field(description="The text's number, from 0.")
+    start: int = Field(description="In code points, not in the UTF-16 units that JavaScript counts.")
+    end: int
+    name: str
+    lat: float | None
+    lon: float | None
+    place: str | None
+    place_kind: str | None
+    country: str | None
+    admin1: str | None
+    admin1_name: str | None
+    geonameid: int | None
+    confidence: float
+
+
+class Names(BaseModel):
+    names: list[Name]
 
 
 class Health(BaseModel):

@@ -200,9 +200,10 @@ def test_on_a_phone_a_chosen_row_leaves_its_pin_in_sight(show, europe):
 
 def test_an_audit_joins_the_stated_point_to_the_predicted_one(show):
     predicted = {f"predicted_{name}": PORTLAND[name] for name in ("lat", "lon", "place", "country")}
-    audit = [{"lat": 45.5, "lon": -122.7, "suspicion": share, **predicted} for share in (0.95, 0.1)]
+    audit = [{"lat": 45.523, "lon": -122.676, "suspicion": share, **predicted} for share in (0.95, 0.1)]
     page = show(table_of(audit, {"error_km": 4080.0, "confidence": 0.9, "radius_km": 30.0, "text": "lobster"}))
     rows(page).first.click()
+    expect(page.locator("#card h2")).to_have_text("Portland")
     expect(page.locator("#card")).to_contain_text("The text suggests Portland, United States")
     expect(page.locator(".link-line.chosen")).to_have_count(1)
     for pin in (".pin.answer", ".pin.alternative"):

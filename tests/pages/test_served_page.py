@@ -137,6 +137,29 @@ def test_a_file_without_the_model_s_fields_gets_the_page_s_values(visit, tmp_pat
         expect(page.locator(".word").first).to_have_text(re.compile("^(safari|matatu)$"))
 
 
+def test_the_world_offers_sentences_marks_their_names_and_takes_a_file_as_a_collection(visit):
+    with serving("world") as address:
+        page = visit(address)
+        page.get_by_role("button", name="Floods cut the road").click()
+        expect(page.locator("#card mark")).to_have_text(["Kathmandu", "Pokhara", "Bharatpur"])
+        page.locator("#card mark").last.click()
+        expect(page.locator("#named")).to_contain_text("Nepal")
+        expect(page.locator(".pin.lit")).to_be_in_viewport()
+        page.locator(".pin.named:not(.lit)").first.click()
+        expect(page.locator("#card mark.lit")).to_have_text(re.compile("Kathmandu|Pokhara"))
+
+        drop(page, "maine.txt", b"Portland\n" + b"Bangor in Maine\nAugusta in Maine\nKennebunkport\nBar Harbor\n" * 8)
+        expect(rows(page).first).to_contain_text("Portland, Oregon, United States")
+        page.click("summary")
+        page.get_by_label("one collection").check()
+        expect(page.locator("#in-force")).to_have_text("as one collection")
+        page.click("summary")
+        # Explained alone, the text would be in Oregon again.
+        with page.expect_response("**/tag"), page.expect_response("**/predict"):
+            rows(page).first.click()
+        expect(page.locator("#card")).to_contain_text("Maine, United States")
+
+
 def test_the_page_fits_a_phone(visit, address):
     page = visit(address, size=PHONE)
     drop(page, "long.txt", b"sushi " + b"x" * 500)

@@ -190,6 +190,6 @@ class AnswerMap {
     const largest = (pad) => this.towns.within(this.map.getBounds().pad(pad), 0).next().value;
     const town = isClose && (largest(MIDDLE) ?? largest(0) ?? largest(2));
     const region = town && this.areas.find(({ key }) => key === town.region)?.name;
-    fill("whereabouts", town && `Around ${[...new Set([town.name, region, countryName(town.region.split(".")[0])])].filter(Boolean).join(", ")}`);
+    fill("whereabouts", town && `Around ${[...new Set([town.name, region, countryName(town.country)])].filter(Boolean).join(", ")}`);
   }
 }

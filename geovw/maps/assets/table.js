@@ -33,7 +33,8 @@ class AnswerTable {
     this.rows = columns.lat.map((_, index) => {
       const row = { index };
       for (const name of this.own) row[name] = columns[name][index];
-      return row;
+      // No model has named the points that an audit doubts.
+      return this.kind === "audit" && hasPoint(row) ? { ...towns.naming(row), ...row } : row;
     });
   }
 

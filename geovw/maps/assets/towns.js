@@ -8,7 +8,8 @@ class Towns {
 
   #town(at) {
     const { name, lat, lon, population, region, regions } = this.columns;
-    return { name: name[at], lat: lat[at], lon: lon[at], population: population[at], region: regions[region[at]] };
+    const key = regions[region[at]];
+    return { name: name[at], lat: lat[at], lon: lon[at], population: population[at], region: key, country: key.split(".")[0] };
   }
 
   *within(bounds, leastPopulation) {
@@ -16,6 +17,19 @@ class Towns {
     for (let at = 0; at < lat.length && population[at] >= leastPopulation; at++) {
       if (holds(lat[at], lon[at])) yield this.#town(at);
     }
+  }
+
+  // The columns that name a point by the town nearest to it.
+  naming(point) {
+    const { lat, lon } = this.columns;
+    const squeeze = Math.cos(point.lat * RADIANS);
+    let [nearest, least] = [0, Infinity];
+    for (let at = 0; at < lat.length; at++) {
+      const squared = (lat[at] - point.lat) ** 2 + (squeeze * (lonBeside(lon[at], point.lon) - point.lon)) ** 2;
+      if (squared < least) [nearest, least] = [at, squared];
+    }
+    const town = this.#town(nearest);
+    return { place: town.name, place_km: distanceKm(town, point), country: town.country };
   }
 
   // The town of this name that lies `km` from a point, if there is one.
