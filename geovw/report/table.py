@@ -14,6 +14,7 @@ from rich.text import Text
 
 from geovw.model.outputs import write_csv
 
+_LATEX_NEEDS = r"% Needs \usepackage{booktabs,adjustbox}, and XeLaTeX or LuaLaTeX for words in other scripts."
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     # After the \\ that ends a row, a bracket or a star would be read as its argument.
@@ -79,7 +80,7 @@ def as_latex(table: Table) -> str:
         return rf"{text} {{\scriptsize {_latex(cell.aside)}}}" if cell.aside else text
 
     alignment = "l" * table.n_text_columns + "r" * (len(table.headings) - table.n_text_columns)
-    lines = [r"% Needs \usepackage{booktabs,adjustbox}.", r"\begin{table*}", r"\centering"]
+    lines = [_LATEX_NEEDS, r"\begin{table*}", r"\centering"]
     lines += [r"\begin{adjustbox}{max width=\linewidth}", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
     lines.append(" & ".join(map(_latex, table.headings)) + r" \\")
     for group in table.groups:
