@@ -79,6 +79,8 @@ def draw_land(axes: Axes, view: View) -> None:
 
 def name_towns(axes: Axes, view: View, clear_of: np.ndarray) -> None:
     """The largest towns in view that have room. `clear_of` is `(n, 2)` x and y of what their names must not cover."""
+    if view.east - view.west > _WIDEST_REGION_DEGREES:
+        return
     towns = all_towns()
     degrees = np.column_stack([towns["lat"].to_numpy(), towns["lon"].to_numpy()])
     in_view = np.flatnonzero(view.holds(degrees))[:_TOWNS_TRIED]

@@ -88,13 +88,15 @@ def answer_in_words(answer: dict[str, Any]) -> str:
     """
     >>> place = {"place": "Fairbanks", "place_km": 408.2, "admin1_name": "Alaska", "country_name": "United States"}
     >>> answer_in_words({"lat": 68.5, "lon": -147.7, "confidence": 0.314, "place_kind": "point", **place})
-    'Answer: 408 km from Fairbanks, Alaska, United States (68.5°N 147.7°W), 31% sure to within 161 km'
+    'Answer: 408 km from Fairbanks, in Alaska, United States (68.5°N 147.7°W), 31% sure to within 161 km'
     """
     if np.isnan(answer["lat"]):
         return "No answer"
-    place = ", ".join(dict.fromkeys(filter(None, map(answer.get, ("place", "admin1_name", "country_name")))))
-    if answer.get("place_kind") == "point" and answer["place_km"] >= _IN_TOWN_KM:
-        place = f"{answer['place_km']:,.0f} km from {place}"
+    place, *around = dict.fromkeys(answer[name] for name in ("place", "admin1_name", "country_name"))
+    within = ", ".join(filter(None, around))
+    if place and answer["place_km"] >= _IN_TOWN_KM and answer["place_kind"] not in ("country", "region"):
+        place, within = f"{answer['place_km']:,.0f} km from {place}", within and f"in {within}"
+    place = ", ".join(filter(None, [place, within]))
     point = f"{compass(round(answer['lat'], 2), sides='SN')} {compass(round(answer['lon'], 2), sides='WE')}"
     confidence = f"{min(answer['confidence'], 0.99):.0%} sure to within {NEAR_KM:g} km"
     return f"Answer: {f'{place} ({point})' if place else point}, {confidence}"

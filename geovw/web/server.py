@@ -23,7 +23,7 @@ def run_server(model: Model, host: str, port: int, host_names: Sequence[str]) ->
         # The compiler leaves a great many objects, and each full collection would stall requests to walk them.
         gc.freeze()
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        print(f"Serving {model.folder} at {address} (API: {address}/docs). Ctrl-C stops it.", file=sys.stderr)
+        print(f"Serving {model.name} at {address} (API: {address}/docs). Ctrl-C stops it.", file=sys.stderr)
         # The access log would record the names of users' files.
         uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none")).run([listener])
 

@@ -1,5 +1,6 @@
 // One row in words, and its pins on the map.
 const QUOTED_CHARACTERS = 5000;
+const LEAST_ALTERNATIVE = 0.01;
 const KIND_NOTES = { country: "whole country", region: "whole region", district: "district", feature: "natural feature" };
 
 const isSameSpot = (a, b) => a.lat === b.lat && a.lon === b.lon;
@@ -21,7 +22,8 @@ class Card {
   // `row.names` are the place names in its text, if it has been tagged. `onPlace(place)` is told of each that is chosen.
   constructor(row, table, onPlace) {
     Object.assign(this, { row, table, onPlace });
-    this.alternatives = alternativesOf(row);
+    // Unless the user asked for so many, those without a chance are left out.
+    this.alternatives = alternativesOf(row).filter(({ confidence }) => table.about.options.top || confidence >= LEAST_ALTERNATIVE);
     this.predicted = predictedOf(row);
     this.names = row.names ?? (table.kind === "names" ? [row] : []);
   }

@@ -37,14 +37,14 @@ class Labels {
   }
 
   // `first` are labels that come before the map's own, and `marks` the boxes that none may cover.
-  draw(first, marks, { withPlaces }) {
+  draw(first, marks, { withPlaces, withTowns }) {
     const screen = L.bounds([0, 0], this.map.getSize());
     const [middle, taken] = [this.map.getCenter().lng, []];
     const townPoints = [];
     const pxPerDegree = this.map.getPixelWorldBounds().getSize().x / 360;
     const named = new Set(first.map(({ key }) => key).filter(Boolean));
     const pinned = new Set(first.map(({ name }) => name));
-    const own = withPlaces ? this.#places().filter(({ key, name }) => !named.has(key) && !pinned.has(name)) : [];
+    const own = withPlaces ? this.#places(withTowns).filter(({ key, name }) => !named.has(key) && !pinned.has(name)) : [];
     this.#layer.clearLayers();
     for (const label of [...first, ...own]) {
       const point = this.map.latLngToContainerPoint([label.lat, lonBeside(label.lon, middle)]);
@@ -55,6 +55,7 @@ class Labels {
       if (label.isTown && taken.some((box) => box.contains(point))) continue;
       this.#ruler.font = `${font} ${this.family}`;
       const width = this.#ruler.measureText(label.name).width;
+      if (label.kind === "country" && this.#dwarfs(label, width / pxPerDegree)) continue;
       const cover = marks.find((box) => box.contains(point));
       const spots = label.isTown || label.isPin ? spotsBeside(point, width, cover) : spotsAbout(point, label.leeway * pxPerDegree);
       const centre = spots.find((spot) => {
@@ -72,12 +73,19 @@ class Labels {
     }
   }
 
-  #places() {
+  // From afar, a name much wider than its country would seem to be of the neighbours too.
+  #dwarfs(country, widthDegrees) {
+    const [WIDEST_LEEWAYS, ZOOMS_TO_WAIT] = [7, 2];
+    return widthDegrees > WIDEST_LEEWAYS * country.leeway && this.map.getZoom() < country.zoom + ZOOMS_TO_WAIT;
+  }
+
+  #places(withTowns) {
     const zoom = this.map.getZoom();
     const areas = (kind) =>
       this.areas.filter((area) => area.kind === kind && area.zoom <= zoom && zoom < area.zoom + ZOOMS_NAMED[kind]);
     const towns = [];
-    for (const town of this.towns.within(this.map.getBounds(), LEAST_POPULATIONS[Math.floor(zoom)] ?? 0)) {
+    const leastPopulation = withTowns ? (LEAST_POPULATIONS[Math.floor(zoom)] ?? 0) : Infinity;
+    for (const town of this.towns.within(this.map.getBounds(), leastPopulation)) {
       const kind = town.population >= CITY_POPULATION ? "city" : "town";
       if (towns.push({ ...town, kind, isTown: true }) === MOST_TOWNS_TRIED) break;
     }

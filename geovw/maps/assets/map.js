@@ -126,7 +126,8 @@ class AnswerMap {
     const boxes = [...pins.map((pin, at) => this.#drawPin(pin, at)), ...this.#drawClusters(), ...this.#covered("#card, .over-map, .leaflet-control")];
     const names = pins.map((pin, at) => ({ ...pin, kind: at ? "pin" : "answer", isPin: true }));
     const counts = this.#counts.filter(({ zoom }, at) => at < ALWAYS_COUNTED || zoom <= this.map.getZoom() + 0.5);
-    this.labels.draw([...names, ...counts], boxes, { withPlaces: !this.streets.isShown });
+    const withTowns = !this.#counts.length || this.map.getZoom() >= WHEREABOUTS_FROM_ZOOM;
+    this.labels.draw([...names, ...counts], boxes, { withPlaces: !this.streets.isShown, withTowns });
   }
 
   #drawRadius(centre, radiusKm) {

@@ -24,11 +24,13 @@ const countryOf = (answer) => answer.country_name ?? countryName(answer.country)
 const folded = (text) =>
   text.toLowerCase().normalize("NFKD").replace(/\p{M}/gu, "").replace(UNPLAIN_LETTER, (letter) => PLAIN_LETTERS[letter]);
 
+const isOffset = (answer) => answer.place_km >= IN_TOWN_KM && !isArea(answer);
+
 // "Seattle", or "408 km N of Fairbanks".
 function shortName(answer, towns) {
   if (!hasPoint(answer)) return "No answer";
   if (!answer.place) return coordinates(answer);
-  if (isArea(answer) || !(answer.place_km >= IN_TOWN_KM)) return answer.place;
+  if (!isOffset(answer)) return answer.place;
   const town = towns.named(answer.place, answer, answer.place_km);
   return `${kilometres(answer.place_km)} ${town ? `${compassPoint(town, answer)} of` : "from"} ${answer.place}`;
 }
@@ -39,7 +41,13 @@ function surroundings(answer) {
   return [answer.place_kind !== "region" && answer.admin1_name, countryOf(answer)].filter(Boolean);
 }
 
-const fullName = (answer, towns) => [shortName(answer, towns), ...surroundings(answer)].join(", ");
+// The region is the point's, so a town that may be in another is kept apart from it: "600 km W of Kathmandu, in India".
+function fullName(answer, towns) {
+  const [name, around] = [shortName(answer, towns), surroundings(answer).join(", ")];
+  const town = isOffset(answer) && towns.named(answer.place, answer, answer.place_km);
+  const isApart = isOffset(answer) && town?.region !== `${answer.country}.${answer.admin1}`;
+  return around ? `${name}, ${isApart ? "in " : ""}${around}` : name;
+}
 
 // The options that change an answer, each as a short phrase.
 function optionPhrases(options) {
