@@ -68,6 +68,15 @@ def test_a_corpus_without_test_rows_is_refused(tmp_path):
         geovw.evaluate(model, tmp_path / "corpus.csv")
 
 
+def test_another_sheet_of_the_corpuss_workbook_is_new_to_the_model(tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
+        documents(200).to_excel(writer, sheet_name="old", index=False)
+        documents(50, seed=4).to_excel(writer, sheet_name="new", index=False)
+    model = geovw.load(run_here(tmp_path, {"source": str(book), "sheet": "old"}, "nb") / "model")
+    assert geovw.evaluate(model, book, sheet="new")["n"] == 50
+    assert figures(geovw.evaluate(model, book)) == figures(model.metrics["test"])
+
+
 def test_training_rows_in_another_file_are_set_aside(tmp_path):
     learned, new = documents(300), documents(100, seed=4)
     model = trained(tmp_path, pd.concat([learned.assign(split="train"), documents(50, seed=9).assign(split="dev")]))
@@ -244,3 +253,14 @@ def test_a_collection_is_scored_as_predict_answers_it(model):
     together = geovw.evaluate(model, gold, together=True)["mean_km"]
     assert together == pytest.approx(error_km.mean(), abs=0.01)
     assert together < geovw.evaluate(model, gold)["mean_km"]
+
+
+def test_the_built_in_model_is_evaluated_and_calibrated(tmp_path):
+    gold = documents(480, seed=2)
+    gold = gold[gold.text.str.contains("in [A-Z]")]
+    gold[::2].to_csv(tmp_path / "first.csv", index=False)
+    before = json.loads(geovw_here("evaluate", "world", tmp_path / "first.csv", "--json").stdout)
+    assert (before["n"], before["acc161"] > 70) == (len(gold[::2]), True)
+    calibrated = geovw.calibrate("world", tmp_path / "first.csv", tmp_path / "mine")
+    assert figures(calibrated.metrics["before"]) == figures(before)
+    assert geovw.evaluate(calibrated, gold[1::2])["acc161"] > 70

@@ -124,7 +124,11 @@ def held_out(
 def _training_settings(record: dict[str, Any], paths: Sequence[Path], given: dict[str, Any]) -> CorpusSettings | None:
     """The settings that repeat the model's own reading of these files, or None if it was trained on none of them."""
     recorded = {key: value for key, value in record["settings"].items() if key not in _FILE_SETTINGS}
-    files = {key: value for key, value in given.items() if key in _FILE_SETTINGS}
+    # Another sheet of the same workbook, or other labels for the same posts, are other documents.
+    files = {key: value for key, value in given.items() if key in (*_FILE_SETTINGS, "sheet")}
+    labels = {Path(name).name for name in validated(CorpusSettings, files, "settings").labels}
+    if labels and record["settings"].get("labels") and labels.isdisjoint(record["settings"]["labels"]):
+        return None
     # A corpus that was saved anew may need other settings to be read, but the same ones to be split.
     splitting = {key: value for key, value in recorded.items() if key not in _READING_SETTINGS}
     as_recorded, as_given = recorded | files, splitting | given
