@@ -1,7 +1,7 @@
 """Documents with known points, read for a model that is already trained."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,9 +70,9 @@ def gold_of(documents: pa.Table) -> pa.Table:
 @contextmanager
 def as_paths(corpus: Any) -> Iterator[list[Path]]:
     """A caller's path, paths or table, as files."""
-    if is_frame(corpus):
+    if is_frame(corpus) or isinstance(corpus, Mapping):
         with TemporaryDirectory(prefix="geovw-") as scratch:
-            write_frame(corpus, path := Path(scratch, "documents.parquet"))
+            write_frame(corpus if is_frame(corpus) else pa.table(corpus), path := Path(scratch, "documents.parquet"))
             try:
                 yield [path]
             except GeovwError as error:
