@@ -50,7 +50,7 @@ class Division:
             raise with_reasons(f"{self.splitter.name}: no document is left after the preparation.", self.tally)
         groups = self._groups()
         self.rows = Rows(self.rows.table.append_column("group", pa.array(groups)), self.rows.files)
-        self._split(groups, more_dev=np.count_nonzero(self.codes == DEV) < LEAST_DEV_KEPT * n_given_dev)
+        self._split(groups, more_dev=bool(np.count_nonzero(self.codes == DEV) < LEAST_DEV_KEPT * n_given_dev))
         table = parts.replace(self.rows.table, "split", pa.array(SPLITS).take(self.codes))
         return table.append_column("author", pa.array(self._authors()))
 

@@ -9,11 +9,11 @@ from geovw.corpus.values import Column
 
 
 def hash_strings(strings: Column) -> np.ndarray:
-    """Null hashes as the empty string does."""
+    """Null hashes as the empty string does, and spaces around a string do not count."""
     if strings.null_count == len(strings):
         return np.full(len(strings), xxh3_64_intdigest(b""), np.uint64)
     encoded = strings.fill_null("").cast(pa.large_binary()).to_pylist()
-    return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(encoded))
+    return np.fromiter(map(xxh3_64_intdigest, map(bytes.strip, encoded)), np.uint64, len(encoded))
 
 
 def combine(first: np.ndarray, *others: np.ndarray) -> np.ndarray:

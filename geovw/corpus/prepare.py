@@ -20,12 +20,12 @@ from geovw.corpus.parts import Corpus
 from geovw.corpus.people import Protection
 from geovw.corpus.rows import CONTENT, OFFSET, PART, Rows
 from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.sources import SOURCES_FILE, fingerprint, read_source
+from geovw.corpus.sources import SOURCES_FILE, read_source
 from geovw.corpus.splits import Splitter
 from geovw.errors import GeovwError
 from geovw.runtime.files import read_json, write_json
 
-__all__ = ["Corpus", "fingerprint", "prepare", "read_source"]
+__all__ = ["Corpus", "prepare", "read_source"]
 
 ROW_COLUMNS = ["id", "lat", "lon", "split", "user", "date"]
 UPLOAD = f"{INTERNAL}upload"

@@ -28,6 +28,8 @@ REASONS = {
 HELD_OUT_SHARE = 0.1
 # However few rows a given split leaves for training, no derived split takes more than this share of them.
 MOST_CARVED_SHARE = 0.25
+# The blend and the confidence are fitted on dev, so a small corpus gives it more than its share, up to this.
+ENOUGH_DEV_ROWS = 150
 
 
 def split_codes(names: Column) -> np.ndarray:
@@ -66,8 +68,12 @@ class Splitter:
     name: str
     hold_out_test: bool
 
-    def _target(self, n_rows: int) -> int:
-        return min(self.settings.holdout_max, max(1, round(HELD_OUT_SHARE * n_rows)))
+    def _size(self, side: int, n_rows: int) -> int:
+        """The rows that a derived split should have."""
+        size = max(1, round(HELD_OUT_SHARE * n_rows))
+        if side == DEV:
+            size = max(size, min(ENOUGH_DEV_ROWS, int(MOST_CARVED_SHARE * n_rows)))
+        return min(self.settings.holdout_max, size)
 
     def by_group(self, given: np.ndarray, keys: np.ndarray, *, more_dev: bool) -> np.ndarray:
         """Rows with equal `keys` stay together. With `more_dev`, dev rows are carved even if some are given."""
@@ -77,29 +83,30 @@ class Splitter:
         # Giving up the user's training rows leaves a published test set as it is.
         leaked = np.maximum(given, TRAIN) != sides[groups]
         if np.any(given != NOT_GIVEN):
-            wanted = [DEV] if more_dev or not np.any(sides == DEV) else []
+            wanted = [(DEV, DEV)] if more_dev or not np.any(sides == DEV) else []
         else:
             wanted = self._derived_sides()
-        for side in wanted:
+        for side, code in wanted:
             free = np.flatnonzero(sides == TRAIN)
             if len(free) > 1:
-                room = min(self._target(len(keys)), max(1, int(MOST_CARVED_SHARE * sizes[free].sum())))
-                sides[free[_fill(sizes[free], room)]] = side
+                room = min(self._size(side, len(keys)), max(1, int(MOST_CARVED_SHARE * sizes[free].sum())))
+                sides[free[_fill(sizes[free], room)]] = code
         return np.where(leaked, LEAKED, sides[groups]).astype(np.int8)
 
-    def _derived_sides(self) -> list[int]:
-        wanted = [DEV, TEST] if self.hold_out_test else [DEV]
+    def _derived_sides(self) -> list[tuple[int, int]]:
+        """Each split to carve, with the code that its rows get."""
+        wanted = [(side, side) for side in ([DEV, TEST] if self.hold_out_test else [DEV])]
         if self.settings.user_point != "city" or self.settings.level == "document":
             return wanted
         # WNUT 2016 trains both levels on the same users, and holds out different ones for each.
-        others = [OTHER_LEVEL] * len(wanted)
+        others = [(side, OTHER_LEVEL) for side, _ in wanted]
         return wanted + others if self.settings.level == "user" else others + wanted
 
     def by_date(self, dates: Column, keys: np.ndarray) -> np.ndarray:
         """The newest rows are held out. `keys` settle ties."""
-        sides, target = [TEST, DEV] if self.hold_out_test else [DEV], self._target(len(keys))
+        sides = [TEST, DEV] if self.hold_out_test else [DEV]
         n_dated = len(dates) - dates.null_count
-        if n_dated < target * len(sides):
+        if n_dated < self._size(TEST, len(keys)) * len(sides):
             raise GeovwError(
                 f"{self.name}: `split_by` is `date`, but only {n_dated:,} of {len(dates):,} documents have one. "
                 "Name the column with --set date_column=NAME."
@@ -107,8 +114,10 @@ class Splitter:
         undated = np.iinfo(np.int64).min
         newest_first = np.lexsort((keys, dates.cast(pa.int64()).fill_null(undated).to_numpy()))[::-1]
         codes = np.full(len(keys), TRAIN, np.int8)
-        for position, side in enumerate(sides):
-            codes[newest_first[position * target : (position + 1) * target]] = side
+        dated = newest_first[:n_dated]
+        for side in sides:
+            held_out, dated = np.split(dated, [self._size(side, len(keys))])
+            codes[held_out] = side
         return codes
 
 

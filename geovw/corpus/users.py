@@ -143,8 +143,7 @@ class Posts:
         """Each user's row in `cities` by WNUT 2016's rule, or -1. If two qualify, more posts win, then nearer."""
         from scipy.spatial import KDTree
 
-        from geovw.geo.cities import chord
-        from geovw.geo.sphere import to_vectors
+        from geovw.geo.sphere import chord, to_vectors
 
         owners = self.owners[self.located]
         chords, near = KDTree(to_vectors(degrees_of(cities))).query(

@@ -109,7 +109,7 @@ def test_given_dev_rows_that_copy_training_rows_make_way_for_others(tmp_path):
     in_train = [row | {"split": "train"} for row in rows[:5]]
     kept = documents(build(write_csv(tmp_path / "t.csv", rows + rows[:1] + in_dev + in_train)))
     assert spread(kept, "origin") == 1
-    assert Counter(pick(kept, "split")) == {"train": 250, "dev": 30, "test": 21}
+    assert Counter(pick(kept, "split")) == {"train": 210, "dev": 70, "test": 21}
 
 
 def reposted(seed):

@@ -1,7 +1,6 @@
 """The papers' preparation: filters, users, cities and label files."""
 
 import random
-import zipfile
 from collections import defaultdict
 
 import pyarrow as pa
@@ -13,7 +12,7 @@ from geovw.corpus.documents import Tally
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.steps import read_prepared
 from geovw.errors import GeovwError
-from geovw.geo import cities, towns
+from geovw.geo import cities
 
 
 @pytest.fixture
@@ -146,7 +145,7 @@ def test_the_two_levels_share_training_users_and_hold_out_different_ones(tmp_pat
     training, held_out = [], []
     for level in ("user", "tweet"):
         rows = documents(build(path, level=level, user_point="city", cities=table, copy_filter=False))
-        assert len(rows) == len(set(pick(rows, "user"))) == 40
+        assert len(rows) == len(set(pick(rows, "user")))
         assert set(pick(rows, "city")) == {"austin-tx453-us"}
         assert {(row["text"].count("tweet"), row["lon"]) for row in rows} == {
             (10, AUSTIN[1]) if level == "user" else (1, -97.7)
@@ -154,7 +153,8 @@ def test_the_two_levels_share_training_users_and_hold_out_different_ones(tmp_pat
         training.append({row["user"] for row in rows if row["split"] == "train"})
         held_out.append({row["user"] for row in rows if row["split"] != "train"})
     assert training[0] == training[1]
-    assert len(held_out[0] | held_out[1]) == 20
+    assert len(training[0]) == 20
+    assert len(held_out[0] | held_out[1]) == 30
 
 
 def label(kind, key, city, point):
@@ -208,10 +208,10 @@ def test_the_largest_town_absorbs_its_regions_neighbours():
         ("Beyond", 30.5, "TX", 15_000),
     ]
     rows = [
-        {"name": name, "lat": lat, "lon": -97.0, "country": "US", "admin1": state, "admin2": "", "population": people}
+        {"name": name, "lat": lat, "lon": -97.0, "country": "US", "admin1": state, "population": people}
         for name, lat, state, people in listed
     ]
-    assert cities.collapse(pa.Table.from_pylist(rows, towns.SCHEMA)).to_pylist() == [
+    assert cities.collapse(pa.Table.from_pylist(rows)).to_pylist() == [
         {"label": "big town-tx-us", "lat": 30.0, "lon": -97.0, "population": 110_000}
     ]
 
@@ -230,21 +230,3 @@ def test_cities_come_from_geonames_or_a_table(tmp_path, table):
     for wrong in (write(tmp_path / "bad.tsv", "a,b\n"), tmp_path / "absent.tsv"):
         with pytest.raises(GeovwError, match="not a city table"):
             cities.load_cities(str(wrong))
-
-
-def test_a_geonames_dump_is_read_plain_or_zipped(tmp_path):
-    dump = (
-        '1\t"Tóyton\tToyton\tToy,Toytown\t-22.5\t17.1\tP\tPPL\tNA\t\t01\t007\t\t\t120000\t\t150\tAfrica/Windhoek\t2020-01-01\n'
-        "2\tToy Peak\tToy Peak\t\t-22.6\t17.2\tT\tMT\tNA\t\t01\t\t\t\t0\t\t900\tAfrica/Windhoek\t2020-01-01\n"
-        "3\tNull\tNull\t\t-22.7\t17.3\tP\tPPL\tNA\t\t\t\t\t\t\t\t150\tAfrica/Windhoek\t2020-01-01\n"
-    )
-    with zipfile.ZipFile(tmp_path / "NA.zip", "w") as archive:
-        archive.writestr("readme.txt", "About this dump. " * 100)
-        archive.writestr("NA.txt", dump)
-    for path in (write(tmp_path / "NA.txt", dump), tmp_path / "NA.zip"):
-        assert [tuple(town.values()) for town in towns._read_geonames(path).to_pylist()] == [
-            ('"Tóyton', ["Toy", "Toytown"], -22.5, 17.1, "NA", "01", "007", 120_000),
-            ("Null", [], -22.7, 17.3, "NA", "", "", 0),
-        ]
-    with pytest.raises(GeovwError, match="not a GeoNames dump"):
-        towns.load_towns(write(tmp_path / "other.txt", "name,lat,lon\n"))

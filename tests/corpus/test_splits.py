@@ -8,7 +8,7 @@ import pytest
 from corpus_kit import build, counts, documents, pick, posts, write_csv, write_jsonl
 
 from geovw.corpus import parts
-from geovw.corpus.prepare import Corpus
+from geovw.corpus.parts import Corpus
 from geovw.errors import GeovwError
 
 
@@ -23,10 +23,11 @@ def sides(corpus, key="id"):
 @pytest.mark.parametrize(
     ("n", "options", "expected"),
     [
-        (1000, {}, {"train": 800, "dev": 100, "test": 100}),
+        (2000, {}, {"train": 1600, "dev": 200, "test": 200}),
+        (1000, {}, {"train": 750, "dev": 150, "test": 100}),
         (1000, {"holdout_max": 20}, {"train": 960, "dev": 20, "test": 20}),
-        (1000, {"hold_out_test": False}, {"train": 900, "dev": 100}),
-        (30, {}, {"train": 24, "dev": 3, "test": 3}),
+        (1000, {"hold_out_test": False}, {"train": 850, "dev": 150}),
+        (30, {}, {"train": 20, "dev": 7, "test": 3}),
         (2, {}, {"train": 1, "dev": 1}),
     ],
 )
@@ -36,7 +37,7 @@ def test_derived_splits_have_their_shares(tmp_path, n, options, expected):
 
 def test_identical_documents_can_be_split(tmp_path):
     corpus = build(write_csv(tmp_path / "t.csv", [{"text": "same", "lat": 1, "lon": 2}] * 50))
-    assert sizes(corpus) == {"train": 40, "dev": 5, "test": 5}
+    assert sizes(corpus) == {"train": 33, "dev": 12, "test": 5}
     assert corpus.rows["id"].to_pylist() == [str(number) for number in range(50)]
 
 
@@ -49,13 +50,13 @@ def test_derived_splits_keep_users_whole_whatever_the_order_and_files(tmp_path, 
     cut = rng.randrange(1, 299)
     pieces = build(write_jsonl(tmp_path / "a.jsonl", rows[:cut]), write_csv(tmp_path / "b.csv", rows[cut:]))
     assert sides(whole) == sides(pieces)
-    assert sizes(whole) == {"train": 240, "dev": 30, "test": 30}
+    assert sizes(whole) == {"train": 195, "dev": 75, "test": 30}
     assert set(Counter(user for user, _ in sides(whole, "user") if user).values()) == {1}
 
 
 def test_given_splits_are_kept_and_a_missing_dev_is_carved_from_train(tmp_path):
     corpus = build(write_csv(tmp_path / "a.csv", posts(100, split=lambda i: "TEST" if i < 5 else "training")))
-    assert sizes(corpus) == {"train": 85, "dev": 10, "test": 5}
+    assert sizes(corpus) == {"train": 72, "dev": 23, "test": 5}
     assert corpus.rows["split"].to_pylist()[:5] == ["test"] * 5
     no_test = build(write_csv(tmp_path / "b.csv", posts(100, split=lambda i: "Val" if i < 5 else "")))
     assert sizes(no_test) == {"train": 95, "dev": 5}
@@ -74,16 +75,16 @@ def test_a_corpus_that_cannot_be_split_names_the_setting_that_mends_it(tmp_path)
     all_test = write_csv(tmp_path / "b.csv", posts(30, split=lambda _: "test"))
     with pytest.raises(GeovwError, match=r"user_column=none --set personal=false\. That ends all protection"):
         build(one_user)
-    assert sizes(build(one_user, user_column="none", personal=False))["train"] == 24
+    assert sizes(build(one_user, user_column="none", personal=False))["train"] == 20
     with pytest.raises(GeovwError, match="split_column=none"):
         build(all_test)
-    assert sizes(build(all_test, split_column="none"))["train"] == 24
+    assert sizes(build(all_test, split_column="none"))["train"] == 20
 
 
 def test_the_newest_rows_are_held_out_by_date(tmp_path):
     rows = posts(30, date=lambda i: f"2024-01-{30 - i:02}" if i < 25 else "")
     corpus = build(write_csv(tmp_path / "a.csv", rows), split_by="date")
-    assert corpus.rows["split"].to_pylist() == ["test"] * 3 + ["dev"] * 3 + ["train"] * 24
+    assert corpus.rows["split"].to_pylist() == ["test"] * 3 + ["dev"] * 7 + ["train"] * 20
     with pytest.raises(GeovwError, match="only 0 of 30 documents have one"):
         build(write_csv(tmp_path / "b.csv", posts(30)), split_by="date")
 
