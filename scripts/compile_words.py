@@ -22,7 +22,7 @@ import wordfreq
 
 from geovw.features.alphabet import current_alphabet
 from geovw.geo.gazetteer import load_gazetteer
-from geovw.toponyms.lexicon import LANGUAGES, N_USAGES, STEPS_A_SHARE, STEPS_A_ZIPF, WORDS_FILE, Trait
+from geovw.toponyms.lexicon import LANGUAGES, STEPS_A_SHARE, STEPS_A_ZIPF, WORDS_FILE, Trait
 from geovw.toponyms.spelling import index_rows, spell
 
 # The least frequency of a word that is kept: in English, in another language, and there if it is also a place's name.
@@ -78,8 +78,6 @@ def english_usage(place_keys: np.ndarray, person_keys: np.ndarray) -> Iterator[p
     capital_share = (words.p * words.capital).groupby(words.key).sum() / words.groupby("key").p.sum()
     yield facts(Trait.CAPITAL_SHARE, capital_share * STEPS_A_SHARE)
     words = words[words.cluster > 0]
-    # A cluster's number is its path in a binary tree, from the lowest bit up.
-    yield facts(Trait.USAGE, words.groupby("key").cluster.first() % N_USAGES)
     titled = words[words.index.str.istitle()].drop_duplicates("key").set_index("key")
     for trait, keys in ((Trait.LIKE_PLACES, place_keys), (Trait.LIKE_PEOPLE, person_keys)):
         share = pd.Series(titled.index.isin(keys), titled.index).groupby(titled.cluster).transform("mean")

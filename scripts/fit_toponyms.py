@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from toponym_fitting.examples import WRITTEN, Example, read_examples, recased, with_spans_given
-from toponym_fitting.labels import Candidates, Labels, gold_tokens, label
+from toponym_fitting.labels import Labels, gold_tokens, label, match_table
 from toponym_fitting.optimiser import Problem, fit, initial
 from toponym_fitting.written import written_examples
 
@@ -22,10 +22,11 @@ from geovw.features.tokens import tokenise_with_offsets
 from geovw.geo.gazetteer import load_gazetteer
 from geovw.toponyms import resolver
 from geovw.toponyms.candidates import PAIR, list_candidates
+from geovw.toponyms.limits import Limits
 from geovw.toponyms.mentions import MENTION
 from geovw.toponyms.network import as_matrix, feature_names
 
-FIRST_PASS_EPOCHS, EPOCHS_OF_ROUNDS = 4, (3, 3, 3)
+FIRST_PASS_EPOCHS, EPOCHS_OF_ROUNDS = 3, (2, 5)
 # Long annotated texts are few, and the only ones that show how names support each other in real prose.
 PROSE_WEIGHT, PROSE_CHARACTERS, COPY_WEIGHT = 4.0, 500, 0.5
 
@@ -61,7 +62,7 @@ def fit_weights(examples: list[Example], reported_as: np.ndarray, random: np.ran
     geonameids = load_gazetteer().places["geonameid"].to_numpy()
     tokens, offsets = tokenise_with_offsets([[example.text for example in examples]], current_alphabet())
     gold = gold_tokens(examples, tokens, offsets)
-    matched = resolver.match(
+    matched = resolver.match(Limits(), 
         index, lexicon, tokens, resolver.ALL_TOKENS, gold[gold.is_given][["first", "stop"]].to_numpy().copy()
     )
     document = matched.passages["document"][matched.matches["passage"]]
@@ -70,25 +71,24 @@ def fit_weights(examples: list[Example], reported_as: np.ndarray, random: np.ran
     weight = (np.array(list(map(weight_of, examples))) * (reported_as == ""))[document] * counts
     reported_as = np.where(counts, reported_as[document], "")
 
-    start, entry = list_candidates(index, matched.passages, matched.matches)
-    candidates = Candidates(start, np.where(entry < 0, -1, index.entries["place"][entry]))
-    labels = label(examples, gold, index, geonameids, tokens, matched, candidates)
+    start, entry = list_candidates(Limits(), index, matched.passages, matched.matches)
+    rows = match_table(examples, gold, index, tokens, matched)
+    labels = label(rows, start, np.where(entry < 0, -1, index.entries["place"][entry]), index, geonameids)
     n, untrained = len(document), initial(len(feature_names(MENTION)), len(feature_names(PAIR)), random)
     may_be_place = np.logical_or.reduceat(labels.allowed, start[:-1])
     each = np.empty((n, 0), np.float32), np.arange(n + 1), may_be_place, labels.may_be_word, np.zeros(n, bool)
     first_pass = Problem(as_matrix(matched.mentions), *each, weight * ~labels.is_assumed)
     networks = [fit(untrained, first_pass, FIRST_PASS_EPOCHS, random)]
 
-    scored, kept = resolver.pair_up(index, tokens, matched, resolver.first_logits(networks[0], matched.mentions))
+    scored, kept = resolver.pair_up(Limits(), index, tokens, matched, resolver.first_logits(networks[0], matched.mentions))
     lost = np.delete(~labels.may_be_word & ~labels.is_assumed, kept).sum() / (~labels.may_be_word).sum()
     print(f"The first pass keeps {len(kept):,} of {n:,} matches, and loses {lost:.1%} of the names.", flush=True)
-    matched = matched._replace(matches=scored.matches, mentions=scored.mentions)
-    labels = label(examples, gold, index, geonameids, tokens, matched, Candidates(scored.start, scored.place))
+    labels = label(rows.iloc[kept].reset_index(drop=True), scored.start, scored.place, index, geonameids)
     matrices = as_matrix(scored.mentions), as_matrix(scored.pairs)
     problem = Problem(*matrices, scored.start, labels.allowed, labels.may_be_word, labels.is_assumed, weight[kept])
     for n_epochs in EPOCHS_OF_ROUNDS:
         networks.append(fit(networks[-1] if len(networks) > 1 else untrained, problem, n_epochs, random))
-        chance = resolver.score(networks[-1], scored)
+        chance = resolver.score(Limits(), networks[-1], scored)
         if (reported_as != "").any():
             report(reported_as[kept], scored.start, chance, labels)
         resolver.add_context(index, matched.passages, scored, chance)

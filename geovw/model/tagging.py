@@ -17,6 +17,7 @@ from geovw.model.locating import Request, locate
 from geovw.model.pieces import Batch, Span, batches_of_pieces, checked_spans
 from geovw.runtime.threads import available_cores, in_threads
 from geovw.toponyms.choice import NOWHERE, choose
+from geovw.toponyms.limits import Limits
 from geovw.toponyms.result import Toponyms, reweighted
 
 if TYPE_CHECKING:
@@ -25,14 +26,6 @@ if TYPE_CHECKING:
     from geovw.model.model import Model
 
 _LABELS = ("place", "place_kind", "country", "admin1", "admin1_name")
-# A place outside the user's region keeps this much of its odds, so that "Tokyo" is not sure to be in Texas.
-_OUTSIDE_LOG_PRIOR = np.log(0.01)
-# A prior is read at a place's middle, which says little of a place that is much wider than this.
-_PRIOR_REACH_KM = 300.0
-# The cells have read the same names as the scorer, so they are only partly believed, and within bounds.
-CELLS_POWER, _GREATEST_LOG_LIFT = 0.4, 6.0
-# How often a name that the gazetteer lacks lies where its text does.
-_WITH_TEXT_SHARE = 0.7
 _CONFIDENCE_DECIMALS = 4
 
 
@@ -149,8 +142,9 @@ def _resolved(model: "Model", request: Request, batch: Batch, tokens: Tokens, of
         pieces, of_span = np.unique(piece[unplaced], return_inverse=True)
         texts = without_fields(model, [batch.texts[number] for number in pieces])
         answers = locate(model.locator, model.combiner, request, texts)
+        share = model.locator.evidence["places"].resolver.limits.with_text_share
         tags.site[unplaced], tags.is_guess[unplaced] = answers.site[of_span, 0], True
-        tags.confidence[unplaced] = np.where(answers.site >= 0, _WITH_TEXT_SHARE * answers.confidence, 0)[of_span, 0]
+        tags.confidence[unplaced] = np.where(answers.site >= 0, share * answers.confidence, 0)[of_span, 0]
     return tags
 
 
@@ -160,23 +154,23 @@ def _choices(
     """The mentions, and the numbers of those that are tagged with their sites, confidences and whether guessed."""
     evidence = model.locator.evidence["places"]
     toponyms, places = evidence.resolver.resolve(tokens, spans=spans), evidence.resolver.index.places
-    site = evidence.own_sites.start + toponyms.place
+    site, limits = evidence.own_sites.start + toponyms.place, evidence.resolver.limits
     allowed, log_prior = request.region.has_site[site], np.zeros(len(site))
     if model.settings["method"] != "prior":
-        log_prior += _cells_log_prior(model, tokens, toponyms, site)
+        log_prior += _cells_log_prior(limits, model, tokens, toponyms, site)
     if request.area is not None:
         log_prior += np.log(request.area.factor[site])
     if log_prior.any() or not allowed.all():
-        log_prior /= 1 + (places["radius_km"][toponyms.place] / _PRIOR_REACH_KM) ** 2
-        toponyms = reweighted(toponyms, log_prior + _OUTSIDE_LOG_PRIOR * ~allowed)
-    chosen = choose(toponyms, places, allowed, spans_given=spans is not None)
+        log_prior /= 1 + (places["radius_km"][toponyms.place] / limits.prior_reach_km) ** 2
+        toponyms = reweighted(toponyms, log_prior + limits.outside_log_prior * ~allowed)
+    chosen = choose(limits, toponyms, places, allowed, spans_given=spans is not None)
     tagged = np.flatnonzero(chosen.is_tagged)
     site = np.where(chosen.place == NOWHERE, -1, evidence.own_sites.start + chosen.place)
     return toponyms, tagged, site[tagged], chosen.confidence[tagged], chosen.is_guess[tagged]
 
 
-def _cells_log_prior(model: "Model", tokens: Tokens, toponyms: Toponyms, site: np.ndarray) -> np.ndarray:
-    """For each candidate, `CELLS_POWER` * log(P(its cell | text) / P(its cell)), less a constant for each mention.
+def _cells_log_prior(limits: Limits, model: "Model", tokens: Tokens, toponyms: Toponyms, site: np.ndarray) -> np.ndarray:
+    """For each candidate, a power * log(P(its cell | text) / P(its cell)), less a constant for each mention.
 
     The constant keeps the chance that the mention is a place name, on which the cells have no opinion.
     """
@@ -190,7 +184,7 @@ def _cells_log_prior(model: "Model", tokens: Tokens, toponyms: Toponyms, site: n
     nodes = np.full((len(tokens.start), slot.max(initial=0) + 1), -1, np.int32)
     nodes[document, slot] = node
     log_p = locator.ranker.scores(locator.ranker.read(locator.vocabulary.bags(tokens)), nodes)[document, slot]
-    log_lift = np.clip(log_p - np.log(n_documents[node] / n_documents[0]), -_GREATEST_LOG_LIFT, _GREATEST_LOG_LIFT)
-    log_prior, chance = CELLS_POWER * log_lift[of_candidate], toponyms.place_chance
+    log_lift = np.clip(log_p - np.log(n_documents[node] / n_documents[0]), -limits.greatest_log_lift, limits.greatest_log_lift)
+    log_prior, chance = limits.cells_power * log_lift[of_candidate], toponyms.place_chance
     before, after = (np.bincount(mention, each)[mention] for each in (chance, chance * np.exp(log_prior)))
     return log_prior + np.log(before / after)

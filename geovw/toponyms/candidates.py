@@ -3,7 +3,8 @@
 import numpy as np
 
 from geovw.features.tokens import GAP_BREAK, Tokens
-from geovw.runtime.compiled import kernel, subroutine
+from geovw.runtime.compiled import kernel
+from geovw.runtime.inner import inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import (
     COUNTRY,
@@ -16,12 +17,12 @@ from geovw.toponyms.index import (
     is_written_in,
     squared_km_between,
 )
+from geovw.toponyms.limits import Limits
 from geovw.toponyms.mentions import scaled_population
 from geovw.toponyms.network import features
 
 UNLISTED = -1
-# A name keeps this many of its most prominent places, and as many again of the rest that lie in an area named nearby.
-_NAMESAKES, _NAMED_AREAS_A_NAME, _AREA_SLOTS = 24, 6, 4096
+_NAMED_AREAS_A_NAME, _AREA_SLOTS = 6, 4096
 # A qualifier may come after a word or two, as in "Salem town in Ohio".
 _TOKENS_BETWEEN, _NEARBY_MENTIONS, _ADJACENT_KM = 2, 8, 50.0
 
@@ -34,7 +35,7 @@ ADJACENT = features("encloses enclosed near same_kind same_region same_country")
 """How the likeliest such place of the name on one side stands to a place: it encloses it, and so on."""
 _OWN = features(
     "unlisted log_population below_largest log_rank log_radius log_names capital respaced speaks_language"
-    " first_language country_population region_population"
+    " users_own first_language country_population region_population"
     " qualifier_follows is_qualified_otherwise qualifies_otherwise"
     # From the round before.
     " share_elsewhere qualified_elsewhere other_names other_regions other_countries",
@@ -46,12 +47,12 @@ PAIR = np.dtype([("own", _OWN), ("before", ADJACENT), ("after", ADJACENT), ("sup
 
 
 @kernel
-def list_candidates(index: Index, passages: np.ndarray, matches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def list_candidates(limits: Limits, index: Index, passages: np.ndarray, matches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Mention i's candidates are `entry[start[i]:start[i + 1]]`. The first is `UNLISTED`: a place that is not known.
 
     Mentions of one name in one context get the same list.
     """
-    start, entry = np.zeros(len(matches) + 1, np.int64), np.empty(len(matches) * (2 * _NAMESAKES + 1), np.int64)
+    start, entry = np.zeros(len(matches) + 1, np.int64), np.empty(len(matches) * (2 * limits.namesakes + 1), np.int64)
     named_in, first, n = np.full(_AREA_SLOTS, -1, np.int64), 0, 0
     while first < len(matches):
         stop = context_end(passages, matches, first)
@@ -62,21 +63,21 @@ def list_candidates(index: Index, passages: np.ndarray, matches: np.ndarray) -> 
         for number in range(first, stop):
             match = matches[number]
             entry[n], n = UNLISTED, n + 1
-            for row in range(match.first_entry, min(match.stop_entry, match.first_entry + _NAMESAKES)):
+            for row in range(match.first_entry, min(match.stop_entry, match.first_entry + limits.namesakes)):
                 entry[n], n = row, n + 1
             for is_wide in range(2):
-                for row in range(match.first_entry + _NAMESAKES, match.stop_entry):
+                for row in range(match.first_entry + limits.namesakes, match.stop_entry):
                     place = index.places[index.entries[row].place]
                     in_region = first in (named_in[place.district % _AREA_SLOTS], named_in[place.region % _AREA_SLOTS])
                     in_country = not in_region and named_in[place.country % _AREA_SLOTS] == first
-                    if (in_country if is_wide else in_region) and n - start[number] <= 2 * _NAMESAKES:
+                    if (in_country if is_wide else in_region) and n - start[number] <= 2 * limits.namesakes:
                         entry[n], n = row, n + 1
             start[number + 1] = n
         first = stop
     return start, entry[:n]
 
 
-@subroutine
+@inner
 def context_end(passages: np.ndarray, matches: np.ndarray, first: int) -> int:
     """The number of the first match after `first` that is in another context."""
     stop = first + 1
@@ -94,13 +95,14 @@ def describe_pairs(
     mentions: np.ndarray,
     start: np.ndarray,
     entry: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each candidate's place, and its `PAIR` but for what other names' chances give."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each candidate's place, the forms of its name, and its `PAIR` but for what other names' chances give."""
     place, pairs = np.full(len(entry), UNLISTED, np.int32), np.zeros(len(entry), PAIR)
+    forms = np.empty(len(entry), np.uint8)
     for number, match in enumerate(matches):
         pairs[start[number]].own.unlisted = 1
         for pair in range(start[number] + 1, start[number + 1]):
-            place[pair] = index.entries[entry[pair]].place
+            place[pair], forms[pair] = index.entries[entry[pair]].place, index.entries[entry[pair]].forms
             _note_place(pairs[pair].own, index, match, entry[pair], passages[match.passage].language)
     for left in range(len(matches)):
         for right in range(left + 1, min(left + _NEARBY_MENTIONS, len(matches))):
@@ -119,10 +121,10 @@ def describe_pairs(
             own = pairs[pair].own
             own.is_qualified_otherwise = qualified - pairs[pair].after.encloses
             own.qualifies_otherwise = qualifies - pairs[pair].before.enclosed
-    return place, pairs
+    return place, forms, pairs
 
 
-@subroutine
+@inner
 def _note_place(own: np.void, index: Index, match: np.void, row: int, language: int) -> None:
     entry = index.entries[row]
     place, largest = index.places[entry.place], index.places[index.entries[match.first_entry].place]
@@ -133,7 +135,7 @@ def _note_place(own: np.void, index: Index, match: np.void, row: int, language: 
         np.log(place.n_names) / 2,
         place.is_capital,
     )
-    own.respaced = not is_written_in(entry, match.stop - match.first)
+    own.users_own, own.respaced = place.is_users_own, not is_written_in(entry, match.stop - match.first)
     spoken, own.kind[place.kind] = index.languages[place.tongue], 1
     own.speaks_language, own.first_language = spoken.all >> language & 1, spoken.first >> language & 1
     if place.country >= 0:
@@ -144,13 +146,13 @@ def _note_place(own: np.void, index: Index, match: np.void, row: int, language: 
         own.forms[form] = entry.forms >> form & 1
 
 
-@subroutine
+@inner
 def _chance(mention: np.void) -> float:
     """The first pass's chance that a mention is a place name, with the benefit of the doubt."""
     return 1 / (1 + np.exp(-2 - 4 * mention.own.logit))
 
 
-@subroutine
+@inner
 def _closeness(tokens: Tokens, left: np.void, right: np.void, after_left: np.void) -> float:
     """1 if nothing but punctuation parts two matches, less if a word or two do, and else 0."""
     n_between = right.first - left.stop
@@ -163,7 +165,7 @@ def _closeness(tokens: Tokens, left: np.void, right: np.void, after_left: np.voi
     return 0.4
 
 
-@subroutine
+@inner
 def _note_adjacent(
     pairs: np.ndarray,
     places: np.ndarray,
@@ -188,7 +190,7 @@ def _note_adjacent(
                 pairs[a].own.qualifier_follows = max(pairs[a].own.qualifier_follows, weights[1])
 
 
-@subroutine
+@inner
 def _relate(side: np.void, own: np.void, own_row: int, other: np.void, other_row: int, weight: float) -> None:
     squared_km = squared_km_between(own, other)
     side.encloses = max(side.encloses, weight * encloses(other, other_row, own, squared_km))
@@ -200,7 +202,7 @@ def _relate(side: np.void, own: np.void, own_row: int, other: np.void, other_row
     side.same_country = max(side.same_country, weight * (own.country == other.country))
 
 
-@subroutine
+@inner
 def encloses(outer: np.void, outer_row: int, inner: np.void, squared_km: float) -> bool:
     if outer.kind == FEATURE:
         return inner.radius_km < outer.radius_km and squared_km < (1.5 * outer.radius_km) ** 2

@@ -5,20 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.geo.sphere import NEAR_KM
-from geovw.runtime.compiled import kernel, subroutine
+from geovw.runtime.compiled import kernel
+from geovw.runtime.inner import inner
 from geovw.toponyms.index import squared_km_between
+from geovw.toponyms.limits import Limits
 from geovw.toponyms.matching import NOT_GIVEN
 from geovw.toponyms.result import Toponyms
 
 NOWHERE = -1
-# A mention is tagged from this chance on. A place that the gazetteer lacks counts in part, as it can only be guessed.
-_LEAST_CHANCE, _UNLISTED_WORTH = 0.45, 0.4
-# Of places that are about as likely to be near the truth, the one that is likeliest to be meant is chosen.
-_OWN_CHANCE_BONUS, _LEAST_TRIED_SHARE = 0.5, 0.05
-# A place that the gazetteer lacks is sought among the likely places of so many mentions on each side. Those that are
-# so many tokens away count half. It lies near them this often at best, and less so the fewer they are.
-_NEARBY_MENTIONS, _LEAST_ANCHOR, _HALVING_TOKENS, _NEARBY_SHARE, _IMAGINED_ANCHORS = 20, 0.05, 100.0, 0.9, 0.15
-_MAX_ANCHORS, _LEAST_UNLISTED = 128, 0.05
+# These bound the work for a mention: which of its places are tried, and when and where a stand-in is sought.
+_LEAST_TRIED_SHARE, _LEAST_UNLISTED, _LEAST_ANCHOR, _NEARBY_MENTIONS, _MAX_ANCHORS = 0.05, 0.05, 0.05, 20, 128
 
 
 class Chosen(NamedTuple):
@@ -33,15 +29,15 @@ class Chosen(NamedTuple):
     is_tagged: np.ndarray
 
 
-def choose(toponyms: Toponyms, places: np.ndarray, allowed: np.ndarray, *, spans_given: bool) -> Chosen:
+def choose(limits: Limits, toponyms: Toponyms, places: np.ndarray, allowed: np.ndarray, *, spans_given: bool) -> Chosen:
     """`allowed` says which candidates may be answers. With `spans_given`, each span is tagged and nothing else."""
-    place, confidence, is_guess, worth = _choose(toponyms, places, allowed)
-    is_tagged = toponyms.given != NOT_GIVEN if spans_given else _unrivalled(toponyms, worth)
+    place, confidence, is_guess, worth = _choose(limits, toponyms, places, allowed)
+    is_tagged = toponyms.given != NOT_GIVEN if spans_given else _unrivalled(limits, toponyms, worth)
     return Chosen(place, confidence, is_guess, is_tagged)
 
 
 @kernel
-def _choose(toponyms: Toponyms, places: np.ndarray, allowed: np.ndarray) -> tuple:
+def _choose(limits: Limits, toponyms: Toponyms, places: np.ndarray, allowed: np.ndarray) -> tuple:
     n, start, chance = len(toponyms.chance), toponyms.start, toponyms.place_chance
     chosen, confidence = np.full(n, NOWHERE, np.int64), np.zeros(n, np.float64)
     is_guess, worth = np.zeros(n, np.bool_), np.zeros(n, np.float64)
@@ -52,11 +48,11 @@ def _choose(toponyms: Toponyms, places: np.ndarray, allowed: np.ndarray) -> tupl
             unlisted -= chance[candidate]
             worth[mention] += chance[candidate] * allowed[candidate]
             top = max(top, chance[candidate] * allowed[candidate])
-        worth[mention] += _UNLISTED_WORTH * unlisted
-        if worth[mention] < _LEAST_CHANCE and toponyms.given[mention] == NOT_GIVEN:
+        worth[mention] += limits.unlisted_worth * unlisted
+        if worth[mention] < limits.least_tagged and toponyms.given[mention] == NOT_GIVEN:
             continue
         n_own, best = start[mention + 1] - start[mention], 0.0
-        n_anchors = _anchors(toponyms, mention, anchor, weight) if unlisted > _LEAST_UNLISTED or top == 0 else 0
+        n_anchors = _anchors(limits, toponyms, mention, anchor, weight) if unlisted > _LEAST_UNLISTED or top == 0 else 0
         for option in range(n_own + n_anchors):
             is_own = option < n_own
             candidate = start[mention] + option if is_own else anchor[option - n_own]
@@ -67,7 +63,7 @@ def _choose(toponyms: Toponyms, places: np.ndarray, allowed: np.ndarray) -> tupl
                 near += chance[other] * (squared_km_between(place, places[toponyms.place[other]]) <= NEAR_KM**2)
             for other in range(n_anchors):
                 near += unlisted * weight[other] * _share_near(place, places[toponyms.place[anchor[other]]])
-            merit = near + _OWN_CHANCE_BONUS * chance[candidate] * is_own
+            merit = near + limits.own_chance_bonus * chance[candidate] * is_own
             if merit > best:
                 best, confidence[mention] = merit, min(near, 1.0)
                 chosen[mention], is_guess[mention] = toponyms.place[candidate], not is_own
@@ -75,26 +71,26 @@ def _choose(toponyms: Toponyms, places: np.ndarray, allowed: np.ndarray) -> tupl
     return chosen, confidence, is_guess, worth
 
 
-@subroutine
-def _anchors(toponyms: Toponyms, mention: int, anchor: np.ndarray, weight: np.ndarray) -> int:
+@inner
+def _anchors(limits: Limits, toponyms: Toponyms, mention: int, anchor: np.ndarray, weight: np.ndarray) -> int:
     """List the likely candidates of the other names nearby, with the chance that an unlisted place lies at each."""
-    n, total = 0, _IMAGINED_ANCHORS
+    n, total = 0, limits.imagined_anchors
     for other in range(max(mention - _NEARBY_MENTIONS, 0), min(mention + _NEARBY_MENTIONS + 1, len(toponyms.chance))):
         if toponyms.document[other] != toponyms.document[mention] or toponyms.name[other] == toponyms.name[mention]:
             continue
         is_in_field = toponyms.field[other] == toponyms.field[mention]
-        n_between = abs(toponyms.first_token[other] - toponyms.first_token[mention]) if is_in_field else _HALVING_TOKENS
+        n_between = abs(toponyms.first_token[other] - toponyms.first_token[mention]) if is_in_field else limits.halving_tokens
         for candidate in range(toponyms.start[other], toponyms.start[other + 1]):
             if toponyms.place_chance[candidate] >= _LEAST_ANCHOR and n < _MAX_ANCHORS:
-                anchor[n], weight[n] = candidate, toponyms.place_chance[candidate] / (1 + n_between / _HALVING_TOKENS)
+                anchor[n], weight[n] = candidate, toponyms.place_chance[candidate] / (1 + n_between / limits.halving_tokens)
                 total += weight[n]
                 n += 1
     for number in range(n):
-        weight[number] *= _NEARBY_SHARE / total
+        weight[number] *= limits.nearby_share / total
     return n
 
 
-@subroutine
+@inner
 def _share_near(place: np.void, anchor: np.void) -> float:
     """Roughly, the share of the small places around an anchor that lie within `NEAR_KM` of a place."""
     squared_reach_km = NEAR_KM**2 + float(anchor.radius_km) ** 2
@@ -102,12 +98,12 @@ def _share_near(place: np.void, anchor: np.void) -> float:
 
 
 @kernel
-def _unrivalled(toponyms: Toponyms, worth: np.ndarray) -> np.ndarray:
+def _unrivalled(limits: Limits, toponyms: Toponyms, worth: np.ndarray) -> np.ndarray:
     """The mentions that are worth tagging. Of two that overlap, the longer stays if it holds the other, or the likelier."""
     is_tagged, last = np.zeros(len(worth), np.bool_), -1
     first, stop = toponyms.first_token, toponyms.stop_token
     for mention in range(len(worth)):
-        if worth[mention] < _LEAST_CHANCE:
+        if worth[mention] < limits.least_tagged:
             continue
         if last >= 0 and first[last] <= first[mention] < stop[last]:
             if stop[mention] <= stop[last] or (first[mention] > first[last] and worth[mention] <= worth[last]):

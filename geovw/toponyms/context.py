@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from geovw.runtime.compiled import kernel, subroutine
+from geovw.runtime.compiled import kernel
+from geovw.runtime.inner import inner
 from geovw.toponyms.candidates import SUPPORT, context_end
 from geovw.toponyms.matching import NOT_GIVEN
 
@@ -18,13 +19,14 @@ _NO_AREA = -2
 
 
 @kernel
-def chances(logit: np.ndarray, start: np.ndarray, matches: np.ndarray) -> np.ndarray:
+def chances(logit: np.ndarray, start: np.ndarray, matches: np.ndarray, pairs: np.ndarray, own_log_odds: float) -> np.ndarray:
     """The softmax over each mention's candidates and its being no place, whose logit is 0 unless the span was given."""
     chance = np.empty(len(logit), np.float32)
     for mention in range(len(matches)):
         no_place = 0.0 if matches[mention].given == NOT_GIVEN else -np.inf
         top = no_place
         for pair in range(start[mention], start[mention + 1]):
+            logit[pair] += own_log_odds * pairs[pair].own.users_own
             top = max(top, logit[pair])
         total = np.exp(no_place - top)
         for pair in range(start[mention], start[mention + 1]):
@@ -82,7 +84,7 @@ def note_context(
         first = stop
 
 
-@subroutine
+@inner
 def _scaled(support: np.float32) -> np.float32:
     """Like a logarithm from `_FAINT_SUPPORT` up, but quicker. Less than a tenth of that is 0, which networks skip."""
     if support < np.float32(_FAINT_SUPPORT / 10):
@@ -112,7 +114,7 @@ def _pool_repeats(first_of_name: np.ndarray, start: np.ndarray, chance: np.ndarr
     return pooled
 
 
-@subroutine
+@inner
 def _anchor(amounts: np.ndarray, rows: np.ndarray, n: int, place: np.void, row: int, name: int, chance: float) -> None:
     amounts[_X, n], amounts[_Y, n], amounts[_Z, n], amounts[_CHANCE, n] = place.x_km, place.y_km, place.z_km, chance
     amounts[_LOCAL_CHANCE, n] = chance / (1 + (place.radius_km / _LOCAL_KM) ** 2)
@@ -121,7 +123,7 @@ def _anchor(amounts: np.ndarray, rows: np.ndarray, n: int, place: np.void, row: 
     rows[_DISTRICT, n], rows[_REGION, n], rows[_COUNTRY, n] = place.district, place.region, place.country
 
 
-@subroutine
+@inner
 def _sum_support(
     support: np.void, amounts: np.ndarray, rows: np.ndarray, n: int, place: np.void, row: np.int32, name: int
 ) -> None:
@@ -157,13 +159,13 @@ def _sum_support(
     support.inside, support.named_otherwise = inside, itself
 
 
-@subroutine
+@inner
 def _area(row: np.int32) -> np.int32:
     """Two places without a district do not share one."""
     return np.int32(row if row >= 0 else _NO_AREA)
 
 
-@subroutine
+@inner
 def _note_totals(
     pairs: np.ndarray, first: int, stop: int, amounts: np.ndarray, rows: np.ndarray, n: int, name: int
 ) -> None:
@@ -179,7 +181,7 @@ def _note_totals(
         own.other_names, own.other_regions, own.other_countries = _scaled(names), _scaled(regions), _scaled(countries)
 
 
-@subroutine
+@inner
 def _copy_support(pairs: np.ndarray, source: int, first: int, stop: int) -> None:
     for pair in range(first, stop):
         own, same = pairs[pair].own, pairs[source + pair - first]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.features.alphabet import Alphabet
-from geovw.runtime.compiled import subroutine
+from geovw.runtime.inner import inner
 from geovw.toponyms.cues import BEARING_DEGREES, ENGLISH, OTHER_LANGUAGES, UNIT_KM, Cue
 from geovw.toponyms.spelling import Rows, find_rows, index_rows, spell
 
@@ -21,7 +21,6 @@ LANGUAGES = _CODES.split()
 N_LANGUAGES, IN_ENGLISH, IN_GERMAN = len(LANGUAGES), LANGUAGES.index("en"), LANGUAGES.index("de")
 # A frequency is on the Zipf scale: the logarithm to base 10 of occurrences in a billion words.
 STEPS_A_ZIPF, STEPS_A_SHARE = 10, 20
-N_USAGES = 64
 
 
 class Trait(IntEnum):
@@ -34,8 +33,6 @@ class Trait(IntEnum):
     LIKE_PLACES = 67
     """Of the words that English uses as it uses this one with a capital, the share that are well-known places."""
     LIKE_PEOPLE = 68
-    USAGE = 69
-    """Its class among `N_USAGES` of words that English uses alike, which is near to a part of speech."""
 
 
 FACT = np.dtype([("about", np.uint8), ("steps", np.uint8)])
@@ -81,12 +78,12 @@ def _cue_table(alphabet: Alphabet) -> tuple[Rows, np.ndarray]:
     return index_rows(np.array(keys, np.uint64)), cues
 
 
-@subroutine
+@inner
 def find_facts(lexicon: Lexicon, key: np.uint64) -> tuple[int, int]:
     return find_rows(Rows(lexicon.fingerprint, lexicon.directory, lexicon.shift), key)
 
 
-@subroutine
+@inner
 def zipf_in(facts: np.ndarray, first: int, stop: int, language: int) -> float:
     """The frequency in one language among some facts, or 0 if the word is too rare there to be listed."""
     for row in range(first, stop):

@@ -13,10 +13,12 @@ from geovw.features.tokens import (
     UNSPACED,
     Tokens,
 )
-from geovw.runtime.compiled import kernel, mix, subroutine
+from geovw.runtime.compiled import kernel, mix
+from geovw.runtime.inner import inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import BEGINNING, SPELLED_OUT, Index, find_entries, is_written_in, may_be
 from geovw.toponyms.lexicon import IN_ENGLISH
+from geovw.toponyms.limits import Limits
 from geovw.toponyms.variants import (
     EXACT,
     INFLECTED,
@@ -35,13 +37,6 @@ MAX_NAME_TOKENS = 12
 NOT_GIVEN = -1
 _ENDS_A_NAME = GAP_COMMA | GAP_BRACKET | GAP_BREAK | GAP_OTHER
 _ABBREVIATION_LETTERS, _MATCHES_A_TOKEN = 4, 3
-# In a field this short, such as a profile's "portland or", capitals say little and every word is tried.
-_SHORT_FIELD_TOKENS = 8
-# Elsewhere a word in small letters is passed over if it is this frequent, with or without capitals around it; unless
-# English often gives it a capital, or it names a place of half a million people.
-_COMMON_ZIPF, _COMMON_ZIPF_WITHOUT_CAPITALS, _OFTEN_CAPITALISED, _LARGE_LOG_POPULATION = 3.3, 5.3, 0.4, 13.1
-# A word this frequent in some language is no misspelling, and one this frequent in the text's is no inflected name.
-_KNOWN_ZIPF, _UNINFLECTED_ZIPF = 3.0, 5.8
 
 MATCH = np.dtype(
     [
@@ -57,7 +52,7 @@ MATCH = np.dtype(
 
 
 @kernel
-def find_matches(
+def find_matches(limits: Limits, 
     index: Index, facts: np.ndarray, tokens: Tokens, words: np.ndarray, passages: np.ndarray
 ) -> np.ndarray:
     """The `MATCH`es in the order of passages, first tokens and lengths."""
@@ -71,7 +66,7 @@ def find_matches(
             word, flags, earlier = words[tokens.word[first]], tokens.flags[first], n
             if flags & MENTION or n >= room:
                 continue
-            if word.stop_entry > word.first_entry and _may_stand_alone(index, facts, flags, word, passage):
+            if word.stop_entry > word.first_entry and _may_stand_alone(limits, index, facts, flags, word, passage):
                 match = matches[n]
                 match.first, match.stop, match.spelling = first, first + 1, word.spelling
                 match.first_entry, match.stop_entry = word.first_entry, word.stop_entry
@@ -79,30 +74,30 @@ def find_matches(
             if word.begins_name or flags & CAPITALISED:
                 n = _extend(matches, n, index, tokens, words, first, passage.field_stop)
             is_free = n == earlier and first >= covered and word.stop_entry == word.first_entry
-            if is_free and word.n_letters > LEAST_LETTERS and _looks_like_name(tokens, words, first, passage):
-                n += match_nearly(matches[n], index, facts, tokens, word, first, passage, variants)
+            if is_free and word.n_letters > LEAST_LETTERS and _looks_like_name(limits, tokens, words, first, passage):
+                n += match_nearly(limits, matches[n], index, facts, tokens, word, first, passage, variants)
             for found in range(earlier, n):
                 matches[found].passage, matches[found].given, matches[found].n_left_out = number, NOT_GIVEN, 0
                 covered = max(covered, matches[found].stop)
     return matches[:n]
 
 
-@subroutine
-def _may_stand_alone(index: Index, facts: np.ndarray, flags: int, word: np.void, passage: np.void) -> bool:
+@inner
+def _may_stand_alone(limits: Limits, index: Index, facts: np.ndarray, flags: int, word: np.void, passage: np.void) -> bool:
     if word.n_letters < 2 or word.n_digits or flags & UNSPACED:
         return False
     if flags & (CAPITALISED | HASHTAG) or not word.has_case:
         return True
-    if passage.field_stop - passage.field_first <= _SHORT_FIELD_TOKENS or word.capital_share >= _OFTEN_CAPITALISED:
+    if passage.field_stop - passage.field_first <= limits.short_field_tokens or word.capital_share >= limits.often_capitalised:
         return True
-    if zipf_of(word, passage, facts) < (_COMMON_ZIPF if passage.capital_share > 0 else _COMMON_ZIPF_WITHOUT_CAPITALS):
+    if zipf_of(word, passage, facts) < (limits.common_zipf if passage.capital_share > 0 else limits.common_zipf_without_capitals):
         return True
     entry = index.entries[word.first_entry]
-    is_large = entry.forms & SPELLED_OUT and index.places[entry.place].log_population > _LARGE_LOG_POPULATION
+    is_large = entry.forms & SPELLED_OUT and index.places[entry.place].log_population > limits.large_log_population
     return is_large and word.n_letters >= LEAST_LETTERS
 
 
-@subroutine
+@inner
 def _extend(matches: np.ndarray, n: int, index: Index, tokens: Tokens, words: np.ndarray, first: int, stop: int) -> int:
     """Add the matches of two or more tokens from `first`, and return how many matches there now are."""
     spelling = words[tokens.word[first]].spelling
@@ -124,7 +119,7 @@ def _extend(matches: np.ndarray, n: int, index: Index, tokens: Tokens, words: np
     return n
 
 
-@subroutine
+@inner
 def _confirm(match: np.void, entries: np.ndarray, flags: np.ndarray) -> bool:
     """Note a match's likeness, and return whether it counts: "or an" does not spell Oran."""
     match.likeness, match.n_changed = RESPACED, 0
@@ -135,11 +130,11 @@ def _confirm(match: np.void, entries: np.ndarray, flags: np.ndarray) -> bool:
     return match.stop == match.first + 1 or flags[match.first] & flags[match.stop - 1] & CAPITALISED != 0
 
 
-@subroutine
-def _looks_like_name(tokens: Tokens, words: np.ndarray, token: int, passage: np.void) -> bool:
+@inner
+def _looks_like_name(limits: Limits, tokens: Tokens, words: np.ndarray, token: int, passage: np.void) -> bool:
     """Whether a word is worth the search for a near spelling. In English prose most unknown names are people's."""
     word, flags = words[tokens.word[token]], tokens.flags[token]
-    if flags & HASHTAG or not word.has_case or passage.field_stop - passage.field_first <= _SHORT_FIELD_TOKENS:
+    if flags & HASHTAG or not word.has_case or passage.field_stop - passage.field_first <= limits.short_field_tokens:
         return True
     if not flags & CAPITALISED:
         return False
@@ -149,8 +144,8 @@ def _looks_like_name(tokens: Tokens, words: np.ndarray, token: int, passage: np.
     return Cue.IN <= before <= Cue.OF or max(before, after) >= Cue.TOWN or tokens.gap[token] & GAP_COMMA != 0
 
 
-@subroutine
-def match_nearly(
+@inner
+def match_nearly(limits: Limits, 
     match: np.void,
     index: Index,
     facts: np.ndarray,
@@ -163,13 +158,13 @@ def match_nearly(
     """Fill in the match of a word that is nearly a name, and return whether there is one."""
     if word.n_digits or cue_of(word, passage) != Cue.NONE:
         return False
-    first, flags, is_known = tokens.letter_start[tokens.word[token]], tokens.flags[token], word.top_zipf >= _KNOWN_ZIPF
+    first, flags, is_known = tokens.letter_start[tokens.word[token]], tokens.flags[token], word.top_zipf >= limits.known_zipf
     for likeness in (PART, INFLECTED, MISSPELLED):
         if likeness == PART:
             applies = flags & HASHTAG != 0 and not is_known
         elif likeness == INFLECTED:
             inflects = passage.language != IN_ENGLISH or not word.is_latin
-            applies = inflects and zipf_of(word, passage, facts) < _UNINFLECTED_ZIPF
+            applies = inflects and zipf_of(word, passage, facts) < limits.uninflected_zipf
         else:
             applies = word.has_case and not is_known
         if applies:

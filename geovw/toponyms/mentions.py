@@ -3,18 +3,18 @@
 import numpy as np
 
 from geovw.features.tokens import ALL_CAPITALS, CAPITALISED, GAP_NAMES, GAP_SPACE, HASHTAG, UNSPACED, Tokens
-from geovw.runtime.compiled import chain, kernel, mix, subroutine, table_size
+from geovw.runtime.compiled import chain, kernel, mix, table_size
+from geovw.runtime.inner import inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import N_FORMS, N_KINDS, Index
-from geovw.toponyms.lexicon import IN_ENGLISH, IN_GERMAN, N_USAGES, Lexicon
+from geovw.toponyms.lexicon import IN_ENGLISH, IN_GERMAN, Lexicon
+from geovw.toponyms.limits import Limits
 from geovw.toponyms.matching import MAX_NAME_TOKENS, NOT_GIVEN
 from geovw.toponyms.network import features
 from geovw.toponyms.variants import N_LIKENESSES
 from geovw.toponyms.words import WORD, cue_of, note_facts, opens_sentence, zipf_of
 
 _N_GAPS, _N_CUES = len(GAP_NAMES), len(Cue)
-# The first pass keeps a match with this logit of being a place name, which is a chance of about 1%.
-_LEAST_LOGIT = -4.5
 _NEARBY_MATCHES = 2 * MAX_NAME_TOKENS
 
 NEIGHBOUR = features(
@@ -23,7 +23,6 @@ NEIGHBOUR = features(
     gap=_N_GAPS,
     cue=_N_CUES,
     further_cue=_N_CUES,
-    usage=N_USAGES,
 )
 """The word on one side of a match, what parts them, and the cue of the word beyond."""
 _OWN = features(
@@ -80,7 +79,7 @@ def describe_mentions(
     return mentions
 
 
-@subroutine
+@inner
 def _note_letters(
     own: np.void, match: np.void, tokens: Tokens, words: np.ndarray, passage: np.void, facts: np.ndarray
 ) -> None:
@@ -98,18 +97,18 @@ def _note_letters(
     own.given, own.part_of_span = match.given != NOT_GIVEN, match.n_left_out > 0
 
 
-@subroutine
+@inner
 def scaled_zipf(zipf: float) -> float:
     return max(zipf - 2, 0) / 2
 
 
-@subroutine
+@inner
 def scaled_population(log_population: float) -> float:
     """0 for a town of 20,000, and about 1 more for each factor of 20."""
     return (log_population - 10) / 3
 
 
-@subroutine
+@inner
 def _note_word(own: np.void, word: np.void, passage: np.void, facts: np.ndarray) -> None:
     own.zipf, own.english_zipf = scaled_zipf(zipf_of(word, passage, facts)), scaled_zipf(word.english_zipf)
     own.top_zipf, own.mean_zipf, own.unlisted_word = scaled_zipf(word.top_zipf), word.mean_zipf, word.top_zipf == 0
@@ -118,7 +117,7 @@ def _note_word(own: np.void, word: np.void, passage: np.void, facts: np.ndarray)
     own.like_places, own.like_people = word.like_places, word.like_people
 
 
-@subroutine
+@inner
 def _note_field(own: np.void, match: np.void, passage: np.void, gap: int) -> None:
     n_tokens = passage.stop - passage.first
     own.log_field_tokens, own.share_of_field = np.log(n_tokens) / 3, min((match.stop - match.first) / n_tokens, 1)
@@ -131,7 +130,7 @@ def _note_field(own: np.void, match: np.void, passage: np.void, gap: int) -> Non
     own.english, own.german = passage.language == IN_ENGLISH, passage.language == IN_GERMAN
 
 
-@subroutine
+@inner
 def _note_entries(own: np.void, match: np.void, index: Index) -> None:
     """The most prominent place of this name, and the kinds and forms among the first few."""
     if match.stop_entry == match.first_entry:
@@ -147,7 +146,7 @@ def _note_entries(own: np.void, match: np.void, index: Index) -> None:
                 own.forms[form] = 0.5 if rank else 1
 
 
-@subroutine
+@inner
 def _note_neighbour(
     side: np.void, tokens: Tokens, words: np.ndarray, facts: np.ndarray, passage: np.void, token: int, step: int
 ) -> None:
@@ -166,13 +165,11 @@ def _note_neighbour(
     if flags & CAPITALISED or passage.capital_share == 0:
         side.given_name, side.surname = word.given_name, word.surname
         side.like_places, side.like_people = word.like_places, word.like_people
-    if word.usage >= 0 and passage.language == IN_ENGLISH:
-        side.usage[word.usage] = 1
     if passage.field_first <= token + step < passage.field_stop:
         side.further_cue[cue_of(words[tokens.word[token + step]], passage)] = 1
 
 
-@subroutine
+@inner
 def _note_overlaps(mention: np.void, matches: np.ndarray, number: int) -> None:
     match, own = matches[number], mention.own
     for nearby in range(max(number - _NEARBY_MATCHES, 0), min(number + _NEARBY_MATCHES, len(matches))):
@@ -192,7 +189,7 @@ def _note_overlaps(mention: np.void, matches: np.ndarray, number: int) -> None:
 
 
 @kernel
-def keep_likely(matches: np.ndarray, passages: np.ndarray, mentions: np.ndarray, logit: np.ndarray) -> tuple:
+def keep_likely(limits: Limits, matches: np.ndarray, passages: np.ndarray, mentions: np.ndarray, logit: np.ndarray) -> tuple:
     """Note the first pass's verdicts, and move the matches and mentions that it keeps to the front.
 
     Returns the original number of each that is kept, and the first kept one with the same name in its context.
@@ -209,10 +206,10 @@ def keep_likely(matches: np.ndarray, passages: np.ndarray, mentions: np.ndarray,
         for nearby in range(max(number - _NEARBY_MATCHES, 0), min(number + _NEARBY_MATCHES, len(matches))):
             other = matches[nearby]
             if other.first < match.stop and match.first < other.stop and nearby != number:
-                own.rival_logit = max(own.rival_logit, (logit[nearby] - _LEAST_LOGIT) / 8)
+                own.rival_logit = max(own.rival_logit, (logit[nearby] - limits.least_logit) / 8)
     kept, first_of_name, n = np.empty(len(matches), np.int64), np.empty(len(matches), np.int64), 0
     for number in range(len(matches)):
-        if logit[number] >= _LEAST_LOGIT or matches[number].given != NOT_GIVEN:
+        if logit[number] >= limits.least_logit or matches[number].given != NOT_GIVEN:
             name = names[name_of[number]]
             if name.first_kept < 0:
                 name.first_kept = n

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.errors import GeovwError
-from geovw.runtime.compiled import kernel, subroutine
+from geovw.runtime.compiled import kernel
+from geovw.runtime.inner import inner
 
 
 class Network(NamedTuple):
@@ -77,7 +78,7 @@ def logits(network: Network, mentions: np.ndarray, pairs: np.ndarray, start: np.
     return result
 
 
-@subroutine
+@inner
 def _add_product(total: np.ndarray, values: np.ndarray, weights: np.ndarray, active: np.ndarray) -> None:
     """total += values @ weights. Most values are 0 and are skipped; the rest go four at a time, to save on stores."""
     n = 0

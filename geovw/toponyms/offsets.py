@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from geovw.features.tokens import GAP_COMMA, GAP_PERIOD, Tokens
-from geovw.runtime.compiled import subroutine
+from geovw.runtime.inner import inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.words import cue_of
 
@@ -22,7 +22,7 @@ class Relation(IntEnum):
     """In the part that lies in a direction: "southern"."""
 
 
-@subroutine
+@inner
 def read_offset(tokens: Tokens, words: np.ndarray, passage: np.void, first: int) -> tuple[int, float, float]:
     """The relation, kilometres and bearing in degrees that the words before token `first` give; NaN where unsaid."""
     relation, km, north, east = Relation.AT.value, np.nan, 0.0, 0.0
@@ -59,7 +59,7 @@ def read_offset(tokens: Tokens, words: np.ndarray, passage: np.void, first: int)
     return relation, km, np.degrees(np.arctan2(east, north)) % 360 if has_direction else np.nan
 
 
-@subroutine
+@inner
 def _number_at(tokens: Tokens, words: np.ndarray, token: int, field_first: int) -> float:
     """The value of "70", "5.5", "5,5" or "1,200" from its last token, or NaN."""
     word = words[tokens.word[token]]

@@ -20,6 +20,7 @@ from geovw.toponyms.candidates import PAIR, describe_pairs, list_candidates
 from geovw.toponyms.context import chances, note_context
 from geovw.toponyms.index import Index, build_index
 from geovw.toponyms.lexicon import WORDS_FILE, Lexicon, build_lexicon
+from geovw.toponyms.limits import Limits
 from geovw.toponyms.matching import find_matches
 from geovw.toponyms.mentions import MENTION, describe_mentions, keep_likely
 from geovw.toponyms.network import Network, arranged, as_matrix, feature_names, logits
@@ -66,22 +67,23 @@ class Matched(NamedTuple):
 class Resolver:
     """Holds nothing that changes, so any number of threads may use one."""
 
-    def __init__(self, index: Index, lexicon: Lexicon, weights: Weights) -> None:
-        self.index, self.lexicon, self.weights = index, lexicon, weights
+    def __init__(self, index: Index, lexicon: Lexicon, weights: Weights, limits: Limits) -> None:
+        self.index, self.lexicon, self.weights, self.limits = index, lexicon, weights, limits
         self._first_pass, *self._rounds = weights.networks()
 
     @classmethod
     def build(cls, user_file: Path | None = None) -> "Resolver":
         """For the built-in gazetteer, with the places of a user's file."""
-        return cls(load_index(user_file), load_lexicon(), Weights.shipped())
+        return cls(load_index(user_file), load_lexicon(), Weights.shipped(), Limits())
 
     @classmethod
     def open(cls, folder: Path) -> "Resolver":
         index, lexicon = load(folder, "names", Index), load(folder, "lexicon", Lexicon)
-        return cls(index, lexicon, load(folder, "name_weights", Weights))
+        return cls(index, lexicon, load(folder, "name_weights", Weights), load(folder, "name_limits", Limits))
 
     def write(self, folder: Path) -> None:
-        for name, part in (("names", self.index), ("lexicon", self.lexicon), ("name_weights", self.weights)):
+        parts = {"names": self.index, "lexicon": self.lexicon, "name_weights": self.weights, "name_limits": self.limits}
+        for name, part in parts.items():
             save(folder, name, part)
 
     def resolve(self, tokens: Tokens, *, max_tokens: int = ALL_TOKENS, spans: np.ndarray | None = None) -> Toponyms:
@@ -89,16 +91,14 @@ class Resolver:
 
         `spans` is `(n, 2)` of first and stop tokens, of names that the caller vouches for. Each gets one mention.
         """
-        matched = match(self.index, self.lexicon, tokens, max_tokens, spans)
-        scored, _ = pair_up(self.index, tokens, matched, first_logits(self._first_pass, matched.mentions))
-        chance = score(self._rounds[0], scored)
+        limits, index = self.limits, self.index
+        matched = match(limits, index, self.lexicon, tokens, max_tokens, spans)
+        scored, _ = pair_up(limits, index, tokens, matched, first_logits(self._first_pass, matched.mentions))
+        chance = score(limits, self._rounds[0], scored)
         for network in self._rounds[1:]:
-            add_context(self.index, matched.passages, scored, chance)
-            chance = score(network, scored)
-        mentions, offsets, candidates = gather(
-            tokens, matched.words, matched.passages, self.index.entries, scored, chance
-        )
-        return Toponyms(*mentions, *offsets, *candidates)
+            add_context(index, matched.passages, scored, chance)
+            chance = score(limits, network, scored)
+        return gather(limits, tokens, matched.words, matched.passages, scored, chance)
 
 
 def load_index(user_file: Path | None) -> Index:
@@ -113,14 +113,14 @@ def load_lexicon() -> Lexicon:
     return cached(name, Lexicon, lambda: build_lexicon(current_alphabet()))
 
 
-def match(index: Index, lexicon: Lexicon, tokens: Tokens, max_tokens: int, spans: np.ndarray | None) -> Matched:
+def match(limits: Limits, index: Index, lexicon: Lexicon, tokens: Tokens, max_tokens: int, spans: np.ndarray | None) -> Matched:
     words = describe_words(index, lexicon, tokens)
-    passages = split_passages(tokens, words, lexicon.facts, max_tokens)
-    matches = find_matches(index, lexicon.facts, tokens, words, passages)
+    passages = split_passages(tokens, words, lexicon.facts, max_tokens, limits.passage_tokens)
+    matches = find_matches(limits, index, lexicon.facts, tokens, words, passages)
     if spans is not None:
         from geovw.toponyms.spans import with_spans
 
-        matches = with_spans(matches, spans, index, lexicon.facts, tokens, words, passages)
+        matches = with_spans(limits, matches, spans, index, lexicon.facts, tokens, words, passages)
     return Matched(words, passages, matches, describe_mentions(index, lexicon, tokens, words, passages, matches))
 
 
@@ -129,18 +129,18 @@ def first_logits(network: Network, mentions: np.ndarray) -> np.ndarray:
     return logits(network, as_matrix(mentions), np.empty((n, 0), np.float32), np.arange(n + 1))
 
 
-def pair_up(index: Index, tokens: Tokens, matched: Matched, logit: np.ndarray) -> tuple[Scored, np.ndarray]:
+def pair_up(limits: Limits, index: Index, tokens: Tokens, matched: Matched, logit: np.ndarray) -> tuple[Scored, np.ndarray]:
     """The likely mentions with their candidates, and which matches they were. It overwrites the others in `matched`."""
-    kept, first_of_name = keep_likely(matched.matches, matched.passages, matched.mentions, logit)
+    kept, first_of_name = keep_likely(limits, matched.matches, matched.passages, matched.mentions, logit)
     matches, mentions = matched.matches[: len(kept)], matched.mentions[: len(kept)]
-    start, entry = list_candidates(index, matched.passages, matches)
-    place, pairs = describe_pairs(index, tokens, matched.passages, matches, mentions, start, entry)
-    return Scored(matches, mentions, first_of_name, start, entry, place, pairs), kept
+    start, entry = list_candidates(limits, index, matched.passages, matches)
+    place, forms, pairs = describe_pairs(index, tokens, matched.passages, matches, mentions, start, entry)
+    return Scored(matches, mentions, first_of_name, start, forms, place, pairs), kept
 
 
-def score(network: Network, scored: Scored) -> np.ndarray:
+def score(limits: Limits, network: Network, scored: Scored) -> np.ndarray:
     logit = logits(network, as_matrix(scored.mentions), as_matrix(scored.pairs), scored.start)
-    return chances(logit, scored.start, scored.matches)
+    return chances(logit, scored.start, scored.matches, scored.pairs, limits.own_place_log_odds)
 
 
 def add_context(index: Index, passages: np.ndarray, scored: Scored, chance: np.ndarray) -> None:

@@ -6,11 +6,20 @@ import numpy as np
 
 from geovw.features.tokens import Tokens
 from geovw.runtime.compiled import kernel
+from geovw.toponyms.limits import Limits
 from geovw.toponyms.matching import NOT_GIVEN
 from geovw.toponyms.offsets import read_offset
 
-# A mention that is less likely to be a place name is left out, as is a place with less than this share of its chance.
-_LEAST_MENTION, _LEAST_SHARE = 0.005, 1e-4
+_MENTION = np.dtype(
+    [
+        *((name, np.int64) for name in ("document", "field", "first_token", "stop_token", "given", "name", "start")),
+        *((name, np.int64) for name in ("likeness", "relation")),
+        *((name, np.float32) for name in ("chance", "offset_km", "bearing_degrees")),
+    ]
+)
+_CANDIDATE = np.dtype(
+    [("place", np.int32), *((name, np.float32) for name in ("place_chance", "qualified", "qualifies")), ("forms", np.uint8)]
+)
 
 
 class Toponyms(NamedTuple):
@@ -78,51 +87,55 @@ class Scored(NamedTuple):
     mentions: np.ndarray
     first_of_name: np.ndarray
     start: np.ndarray
-    entry: np.ndarray
+    forms: np.ndarray
     place: np.ndarray
     pairs: np.ndarray
 
 
-@kernel
 def gather(
-    tokens: Tokens, words: np.ndarray, passages: np.ndarray, entries: np.ndarray, scored: Scored, chance: np.ndarray
-) -> tuple:
-    """The fields of `Toponyms`, without what is too unlikely to matter."""
-    size, n_pairs = len(scored.matches), len(chance)
-    whole, real = np.empty((8, size), np.int64), np.empty((3, size), np.float32)
-    document, field, first, stop, given, name, likeness, relation = whole
-    is_place, offset_km, bearing = real
-    start, renumbered = np.zeros(size + 1, np.int64), np.full(size, -1, np.int64)
-    place, forms, of_pairs = (
-        np.empty(n_pairs, np.int32),
-        np.empty(n_pairs, np.uint8),
-        np.empty((3, n_pairs), np.float32),
-    )
-    place_chance, qualified, qualifies = of_pairs
-    n = m = 0
-    for number, match in enumerate(scored.matches):
-        total, passage = np.float32(0), passages[match.passage]
+    limits: Limits, tokens: Tokens, words: np.ndarray, passages: np.ndarray, scored: Scored, chance: np.ndarray
+) -> Toponyms:
+    """Leaves out what is too unlikely to matter."""
+    mentions, candidates = np.empty(len(scored.matches) + 1, _MENTION), np.empty(len(chance), _CANDIDATE)
+    n = _gather(limits, tokens, words, passages, scored, chance, mentions, candidates)
+    start = mentions["start"][: n + 1].copy()
+    mentions, candidates = mentions[:n], candidates[: start[-1]]
+    columns = {name: table[name].copy() for table in (mentions, candidates) for name in table.dtype.names or ()}
+    return Toponyms(**columns | {"start": start})
+
+
+@kernel
+def _gather(
+    limits: Limits,
+    tokens: Tokens,
+    words: np.ndarray,
+    passages: np.ndarray,
+    scored: Scored,
+    chance: np.ndarray,
+    mentions: np.ndarray,
+    candidates: np.ndarray,
+) -> int:
+    renumbered, n, m = np.full(len(mentions), -1, np.int64), 0, 0
+    for number in range(len(scored.matches)):
+        match, name, mention, total = scored.matches[number], scored.first_of_name[number], mentions[n], 0.0
         for pair in range(scored.start[number], scored.start[number + 1]):
             total += chance[pair]
-        if total < _LEAST_MENTION:
+        if total < limits.least_mention:
             continue
-        if renumbered[scored.first_of_name[number]] < 0:
-            renumbered[scored.first_of_name[number]] = n
-        document[n], field[n], first[n], stop[n] = passage.document, passage.field, match.first, match.stop
-        given[n], name[n], likeness[n] = match.given, renumbered[scored.first_of_name[number]], match.likeness
-        is_place[n] = min(total, 1) if match.given == NOT_GIVEN else 1
-        relation[n], offset_km[n], bearing[n] = read_offset(tokens, words, passage, match.first)
+        if renumbered[name] < 0:
+            renumbered[name] = n
+        passage = passages[match.passage]
+        mention.document, mention.field, mention.name, mention.start = passage.document, passage.field, renumbered[name], m
+        mention.first_token, mention.stop_token = match.first, match.stop
+        mention.given, mention.likeness = match.given, match.likeness
+        mention.chance = total if match.given == NOT_GIVEN and total < 1 else 1.0
+        mention.relation, mention.offset_km, mention.bearing_degrees = read_offset(tokens, words, passage, match.first)
         for pair in range(scored.start[number] + 1, scored.start[number + 1]):
-            if chance[pair] >= _LEAST_SHARE * total:
-                place[m], place_chance[m], forms[m] = (
-                    scored.place[pair],
-                    chance[pair],
-                    entries[scored.entry[pair]].forms,
-                )
-                qualified[m], qualifies[m] = scored.pairs[pair].after.encloses, scored.pairs[pair].before.enclosed
+            if chance[pair] >= limits.least_share * total:
+                candidate, features = candidates[m], scored.pairs[pair]
+                candidate.place, candidate.place_chance, candidate.forms = scored.place[pair], chance[pair], scored.forms[pair]
+                candidate.qualified, candidate.qualifies = features.after.encloses, features.before.enclosed
                 m += 1
         n += 1
-        start[n] = m
-    of_mentions = document[:n], field[:n], first[:n], stop[:n], given[:n], name[:n], is_place[:n], likeness[:n]
-    of_offsets = relation[:n], offset_km[:n], bearing[:n], start[: n + 1]
-    return of_mentions, of_offsets, (place[:m], place_chance[:m], forms[:m], qualified[:m], qualifies[:m])
+    mentions[n].start = m
+    return n

@@ -3,15 +3,17 @@
 import numpy as np
 
 from geovw.features.tokens import Tokens
-from geovw.runtime.compiled import kernel, mix, subroutine
+from geovw.runtime.compiled import kernel, mix
+from geovw.runtime.inner import inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import SPELLED_OUT, Index, find_entries
+from geovw.toponyms.limits import Limits
 from geovw.toponyms.matching import MATCH, MAX_NAME_TOKENS, match_nearly
 from geovw.toponyms.variants import EXACT, MAX_VARIANTS, VARIANT
 from geovw.toponyms.words import cue_of
 
 
-def with_spans(
+def with_spans(limits: Limits, 
     found: np.ndarray,
     spans: np.ndarray,
     index: Index,
@@ -23,7 +25,7 @@ def with_spans(
     """The matches of `(n, 2)` runs of tokens, none empty, in order among the `found` ones that touch none of them."""
     by_token = np.argsort(passages["first"])
     passage = by_token[np.searchsorted(passages["first"][by_token], spans[:, 0], side="right") - 1]
-    given = _match_spans(index, facts, tokens, words, passages, spans, passage)
+    given = _match_spans(limits, index, facts, tokens, words, passages, spans, passage)
     opened, closed = (np.bincount(edge, minlength=len(tokens.word) + 1) for edge in spans.T)
     n_covered = np.append(0, np.cumsum(np.cumsum(opened - closed) > 0))
     matches = np.concatenate([found[n_covered[found["stop"]] == n_covered[found["first"]]], given])
@@ -31,7 +33,7 @@ def with_spans(
 
 
 @kernel
-def _match_spans(
+def _match_spans(limits: Limits, 
     index: Index,
     facts: np.ndarray,
     tokens: Tokens,
@@ -54,7 +56,7 @@ def _match_spans(
         )
         if not _match_longest(match, index, tokens, words, passage):
             for token in range(first, stop):
-                if match_nearly(match, index, facts, tokens, words[tokens.word[token]], token, passage, variants):
+                if match_nearly(limits, match, index, facts, tokens, words[tokens.word[token]], token, passage, variants):
                     break
         for token in range(first, stop):
             word = words[tokens.word[token]]
@@ -64,7 +66,7 @@ def _match_spans(
     return matches
 
 
-@subroutine
+@inner
 def _match_longest(match: np.void, index: Index, tokens: Tokens, words: np.ndarray, passage: np.void) -> bool:
     """Narrow a match to the name with most letters in it, if there is one. "Creek" alone is no part of a name."""
     span_first, span_stop, most_letters = match.first, match.stop, 0

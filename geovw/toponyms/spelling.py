@@ -12,7 +12,8 @@ import numpy as np
 
 from geovw.features.alphabet import Alphabet
 from geovw.features.tokens import Tokens, tokenise
-from geovw.runtime.compiled import kernel, mix, subroutine
+from geovw.runtime.compiled import kernel, mix
+from geovw.runtime.inner import inner
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 _ROWS_A_BUCKET = 8
@@ -50,7 +51,7 @@ def index_rows(ascending_keys: np.ndarray) -> Rows:
     return Rows(ascending_keys.astype(np.uint32), directory.astype(np.int32), 64 - bits)
 
 
-@subroutine
+@inner
 def find_rows(rows: Rows, key: np.uint64) -> tuple[int, int]:
     """The first row with a key and the row after its last, which are equal if there is none."""
     bucket, wanted = np.int64(key >> np.uint64(rows.shift)), np.uint32(key)
@@ -63,7 +64,7 @@ def find_rows(rows: Rows, key: np.uint64) -> tuple[int, int]:
     return first, stop
 
 
-@subroutine
+@inner
 def hash_letters(letters: np.ndarray, first: int, stop: int) -> tuple[np.uint64, np.uint64]:
     """The hash of `letters[first:stop]`, and BASE to the power of their number. A key is a hash after `mix`."""
     spelling, power = np.uint64(0), np.uint64(1)

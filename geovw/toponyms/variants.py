@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from geovw.runtime.compiled import mix, subroutine
+from geovw.runtime.compiled import mix
+from geovw.runtime.inner import inner
 from geovw.toponyms.index import SPELLED_OUT, Index, find_entries
 from geovw.toponyms.spelling import BASE, hash_letters
 
@@ -24,7 +25,7 @@ MAX_VARIANTS = 2 * (_ALPHABET_SIZE + 1) * (_MOST_LETTERS + 1)
 VARIANT = np.dtype([("spelling", np.uint64), ("n_changed", np.int64)])
 
 
-@subroutine
+@inner
 def choose_variant(match: np.void, index: Index, variants: np.ndarray, n: int) -> bool:
     """Give a match the name of the most populous place among some variants, and return whether there is one."""
     best = -np.inf
@@ -39,7 +40,7 @@ def choose_variant(match: np.void, index: Index, variants: np.ndarray, n: int) -
     return best > -np.inf
 
 
-@subroutine
+@inner
 def list_variants(
     variants: np.ndarray, likeness: int, letters: np.ndarray, first: int, stop: int, has_case: bool
 ) -> int:

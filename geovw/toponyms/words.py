@@ -3,7 +3,8 @@
 import numpy as np
 
 from geovw.features.tokens import ALL_CAPITALS, CAPITALISED, GAP_BREAK, GAP_PERIOD, GAP_SPACE, Tokens
-from geovw.runtime.compiled import kernel, mix, subroutine
+from geovw.runtime.compiled import kernel, mix
+from geovw.runtime.inner import inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import BEGINNING, Index, find_entries, may_be
 from geovw.toponyms.lexicon import (
@@ -18,8 +19,6 @@ from geovw.toponyms.lexicon import (
 )
 from geovw.toponyms.spelling import Rows, find_rows, hash_letters
 
-# Names support each other within a passage, so its length bounds the work for each name.
-PASSAGE_TOKENS = 1500
 # A language is told by its frequent words among a passage's first tokens. English wins a near tie.
 _LANGUAGE_TOKENS, _FREQUENT_ZIPF, _ENGLISH_LEAD = 48, 4.5, 0.7
 # Unlisted words count as this frequent in a mean over languages.
@@ -32,7 +31,7 @@ WORD = np.dtype(
         *((name, np.int32) for name in ("n_letters", "first_fact", "stop_fact", "first_entry", "stop_entry")),
         *((name, np.float32) for name in ("english_zipf", "top_zipf", "mean_zipf", "capital_share", "given_name")),
         *((name, np.float32) for name in ("surname", "like_places", "like_people", "number", "amount")),
-        *((name, np.int8) for name in ("usage", "english_cue", "other_cue", "n_digits")),
+        *((name, np.int8) for name in ("english_cue", "other_cue", "n_digits")),
         *((name, np.bool_) for name in ("begins_name", "is_latin", "has_case")),
     ],
     align=True,
@@ -74,13 +73,13 @@ def describe_words(index: Index, lexicon: Lexicon, tokens: Tokens) -> np.ndarray
     return words
 
 
-@subroutine
+@inner
 def note_facts(word: np.void, lexicon: Lexicon, key: np.uint64) -> None:
     """Fill in what the lexicon says of a spelling."""
     word.first_fact, word.stop_fact = find_facts(lexicon, key)
     word.english_zipf = word.top_zipf = word.mean_zipf = 0
     word.given_name = word.surname = word.like_places = word.like_people = 0
-    word.capital_share = word.usage = -1
+    word.capital_share = -1
     for row in range(word.first_fact, word.stop_fact):
         about, steps = lexicon.facts[row].about, lexicon.facts[row].steps
         if about < N_LANGUAGES:
@@ -99,16 +98,14 @@ def note_facts(word: np.void, lexicon: Lexicon, key: np.uint64) -> None:
             word.like_places = steps / STEPS_A_SHARE
         elif about == Trait.LIKE_PEOPLE:
             word.like_people = steps / STEPS_A_SHARE
-        else:
-            word.usage = steps
 
 
-@subroutine
+@inner
 def cue_of(word: np.void, passage: np.void) -> int:
     return word.english_cue if passage.language == IN_ENGLISH else word.other_cue
 
 
-@subroutine
+@inner
 def zipf_of(word: np.void, passage: np.void, facts: np.ndarray) -> float:
     """A word's frequency in a passage's language."""
     if passage.language == IN_ENGLISH:
@@ -116,24 +113,24 @@ def zipf_of(word: np.void, passage: np.void, facts: np.ndarray) -> float:
     return zipf_in(facts, word.first_fact, word.stop_fact, passage.language)
 
 
-@subroutine
+@inner
 def opens_sentence(gap: int) -> bool:
     """Whether the token after this gap may; an abbreviation's period looks the same."""
     return gap & GAP_BREAK != 0 or gap & (GAP_PERIOD | GAP_SPACE) == GAP_PERIOD | GAP_SPACE
 
 
 @kernel
-def split_passages(tokens: Tokens, words: np.ndarray, facts: np.ndarray, max_tokens: int) -> np.ndarray:
+def split_passages(tokens: Tokens, words: np.ndarray, facts: np.ndarray, max_tokens: int, passage_tokens: int) -> np.ndarray:
     """The `PASSAGE`s of the first `max_tokens` of every field. A document's text comes after its other fields."""
     n_documents, n_fields = tokens.start.shape
-    passages = np.zeros(n_documents * n_fields + len(tokens.word) // (PASSAGE_TOKENS // 2), PASSAGE)
+    passages = np.zeros(n_documents * n_fields + len(tokens.word) // (passage_tokens // 2), PASSAGE)
     scores, n, context = np.empty(N_LANGUAGES, np.float32), 0, -1
     for document in range(n_documents):
         context += 1
         for field in range(n_fields - 1, -1, -1):
             start = tokens.start[document, field]
             length = min(tokens.stop[document, field] - start, max_tokens)
-            n_parts = -(-length // PASSAGE_TOKENS)
+            n_parts = -(-length // passage_tokens)
             for part in range(n_parts):
                 context += part > 0
                 passage = passages[n]
@@ -146,7 +143,7 @@ def split_passages(tokens: Tokens, words: np.ndarray, facts: np.ndarray, max_tok
     return passages[:n]
 
 
-@subroutine
+@inner
 def _note_language(passage: np.void, tokens: Tokens, words: np.ndarray, facts: np.ndarray, scores: np.ndarray) -> None:
     for language in range(N_LANGUAGES):
         scores[language] = _ENGLISH_LEAD * (language == IN_ENGLISH)
@@ -162,7 +159,7 @@ def _note_language(passage: np.void, tokens: Tokens, words: np.ndarray, facts: n
             passage.language, passage.language_evidence = language, scores[language]
 
 
-@subroutine
+@inner
 def _note_capitals(passage: np.void, tokens: Tokens, words: np.ndarray) -> None:
     """The shares of words with capitals, apart from those that open a sentence, where a capital says nothing."""
     n_words = n_capitalised = n_all_capitals = 0

@@ -7,10 +7,10 @@ import numpy as np
 from geovw.toponyms.network import Network
 
 FIRST_UNITS, SECOND_UNITS = 64, 32
-MENTIONS_A_STEP, LEARNING_RATE, WEIGHT_DECAY = 256, 0.004, 0.08
+MENTIONS_A_STEP, LEARNING_RATE, WEIGHT_DECAY = 256, 0.004, 0.15
 MOMENTUM, SQUARES_MOMENTUM = 0.9, 0.99
 # The shares of a mention's features and of the first layer's units that each step goes without.
-FEATURE_DROPOUT, UNIT_DROPOUT = 0.05, 0.2
+FEATURE_DROPOUT, UNIT_DROPOUT = 0.02, 0.2
 
 
 class Problem(NamedTuple):

@@ -1,0 +1,13 @@
+"""Subroutines that only kernels call."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.extending import register_jitable
+
+from geovw.runtime.compiled import _FAST_MATH
+
+
+def inner(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Like `subroutine`, but it compiles in half the time, as it needs no way in from Python and no cache of its own."""
+    return register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy", fastmath=_FAST_MATH)(function)
