@@ -62,8 +62,8 @@ def fit_weights(examples: list[Example], reported_as: np.ndarray, random: np.ran
     geonameids = load_gazetteer().places["geonameid"].to_numpy()
     tokens, offsets = tokenise_with_offsets([[example.text for example in examples]], current_alphabet())
     gold = gold_tokens(examples, tokens, offsets)
-    matched = resolver.match(Limits(), 
-        index, lexicon, tokens, resolver.ALL_TOKENS, gold[gold.is_given][["first", "stop"]].to_numpy().copy()
+    matched = resolver.match(
+        Limits(), index, lexicon, tokens, resolver.ALL_TOKENS, gold[gold.is_given][["first", "stop"]].to_numpy().copy()
     )
     document = matched.passages["document"][matched.matches["passage"]]
     # Where spans are given, the other matches are only there as context.
@@ -80,7 +80,9 @@ def fit_weights(examples: list[Example], reported_as: np.ndarray, random: np.ran
     first_pass = Problem(as_matrix(matched.mentions), *each, weight * ~labels.is_assumed)
     networks = [fit(untrained, first_pass, FIRST_PASS_EPOCHS, random)]
 
-    scored, kept = resolver.pair_up(Limits(), index, tokens, matched, resolver.first_logits(networks[0], matched.mentions))
+    scored, kept = resolver.pair_up(
+        Limits(), index, tokens, matched, resolver.first_logits(networks[0], matched.mentions)
+    )
     lost = np.delete(~labels.may_be_word & ~labels.is_assumed, kept).sum() / (~labels.may_be_word).sum()
     print(f"The first pass keeps {len(kept):,} of {n:,} matches, and loses {lost:.1%} of the names.", flush=True)
     labels = label(rows.iloc[kept].reset_index(drop=True), scored.start, scored.place, index, geonameids)

@@ -139,7 +139,9 @@ def test_a_prior_lifts_an_unlikely_namesake(resolver, places):
 
 
 def test_a_saved_resolver_keeps_its_own_weights(resolver, tmp_path):
-    halved = Resolver(resolver.index, resolver.lexicon, resolver.weights._replace(output=resolver.weights.output / 2), resolver.limits)
+    halved = Resolver(
+        resolver.index, resolver.lexicon, resolver.weights._replace(output=resolver.weights.output / 2), resolver.limits
+    )
     halved.write(tmp_path)
     saved, written, shipped = (resolve(each, "In Paris") for each in (Resolver.open(tmp_path), halved, resolver))
     assert np.array_equal(saved.place_chance, written.place_chance)

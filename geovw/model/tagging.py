@@ -169,7 +169,9 @@ def _choices(
     return toponyms, tagged, site[tagged], chosen.confidence[tagged], chosen.is_guess[tagged]
 
 
-def _cells_log_prior(limits: Limits, model: "Model", tokens: Tokens, toponyms: Toponyms, site: np.ndarray) -> np.ndarray:
+def _cells_log_prior(
+    limits: Limits, model: "Model", tokens: Tokens, toponyms: Toponyms, site: np.ndarray
+) -> np.ndarray:
     """For each candidate, a power * log(P(its cell | text) / P(its cell)), less a constant for each mention.
 
     The constant keeps the chance that the mention is a place name, on which the cells have no opinion.
@@ -184,7 +186,9 @@ def _cells_log_prior(limits: Limits, model: "Model", tokens: Tokens, toponyms: T
     nodes = np.full((len(tokens.start), slot.max(initial=0) + 1), -1, np.int32)
     nodes[document, slot] = node
     log_p = locator.ranker.scores(locator.ranker.read(locator.vocabulary.bags(tokens)), nodes)[document, slot]
-    log_lift = np.clip(log_p - np.log(n_documents[node] / n_documents[0]), -limits.greatest_log_lift, limits.greatest_log_lift)
+    log_lift = np.clip(
+        log_p - np.log(n_documents[node] / n_documents[0]), -limits.greatest_log_lift, limits.greatest_log_lift
+    )
     log_prior, chance = limits.cells_power * log_lift[of_candidate], toponyms.place_chance
     before, after = (np.bincount(mention, each)[mention] for each in (chance, chance * np.exp(log_prior)))
     return log_prior + np.log(before / after)

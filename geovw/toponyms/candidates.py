@@ -47,7 +47,9 @@ PAIR = np.dtype([("own", _OWN), ("before", ADJACENT), ("after", ADJACENT), ("sup
 
 
 @kernel
-def list_candidates(limits: Limits, index: Index, passages: np.ndarray, matches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def list_candidates(
+    limits: Limits, index: Index, passages: np.ndarray, matches: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Mention i's candidates are `entry[start[i]:start[i + 1]]`. The first is `UNLISTED`: a place that is not known.
 
     Mentions of one name in one context get the same list.

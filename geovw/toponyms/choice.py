@@ -79,10 +79,15 @@ def _anchors(limits: Limits, toponyms: Toponyms, mention: int, anchor: np.ndarra
         if toponyms.document[other] != toponyms.document[mention] or toponyms.name[other] == toponyms.name[mention]:
             continue
         is_in_field = toponyms.field[other] == toponyms.field[mention]
-        n_between = abs(toponyms.first_token[other] - toponyms.first_token[mention]) if is_in_field else limits.halving_tokens
+        n_between = (
+            abs(toponyms.first_token[other] - toponyms.first_token[mention]) if is_in_field else limits.halving_tokens
+        )
         for candidate in range(toponyms.start[other], toponyms.start[other + 1]):
             if toponyms.place_chance[candidate] >= _LEAST_ANCHOR and n < _MAX_ANCHORS:
-                anchor[n], weight[n] = candidate, toponyms.place_chance[candidate] / (1 + n_between / limits.halving_tokens)
+                anchor[n], weight[n] = (
+                    candidate,
+                    toponyms.place_chance[candidate] / (1 + n_between / limits.halving_tokens),
+                )
                 total += weight[n]
                 n += 1
     for number in range(n):

@@ -19,7 +19,9 @@ _NO_AREA = -2
 
 
 @kernel
-def chances(logit: np.ndarray, start: np.ndarray, matches: np.ndarray, pairs: np.ndarray, own_log_odds: float) -> np.ndarray:
+def chances(
+    logit: np.ndarray, start: np.ndarray, matches: np.ndarray, pairs: np.ndarray, own_log_odds: float
+) -> np.ndarray:
     """The softmax over each mention's candidates and its being no place, whose logit is 0 unless the span was given."""
     chance = np.empty(len(logit), np.float32)
     for mention in range(len(matches)):

@@ -52,8 +52,8 @@ MATCH = np.dtype(
 
 
 @kernel
-def find_matches(limits: Limits, 
-    index: Index, facts: np.ndarray, tokens: Tokens, words: np.ndarray, passages: np.ndarray
+def find_matches(
+    limits: Limits, index: Index, facts: np.ndarray, tokens: Tokens, words: np.ndarray, passages: np.ndarray
 ) -> np.ndarray:
     """The `MATCH`es in the order of passages, first tokens and lengths."""
     # Room for the worst case, of which the system only provides the pages that are touched.
@@ -83,14 +83,21 @@ def find_matches(limits: Limits,
 
 
 @inner
-def _may_stand_alone(limits: Limits, index: Index, facts: np.ndarray, flags: int, word: np.void, passage: np.void) -> bool:
+def _may_stand_alone(
+    limits: Limits, index: Index, facts: np.ndarray, flags: int, word: np.void, passage: np.void
+) -> bool:
     if word.n_letters < 2 or word.n_digits or flags & UNSPACED:
         return False
     if flags & (CAPITALISED | HASHTAG) or not word.has_case:
         return True
-    if passage.field_stop - passage.field_first <= limits.short_field_tokens or word.capital_share >= limits.often_capitalised:
+    if (
+        passage.field_stop - passage.field_first <= limits.short_field_tokens
+        or word.capital_share >= limits.often_capitalised
+    ):
         return True
-    if zipf_of(word, passage, facts) < (limits.common_zipf if passage.capital_share > 0 else limits.common_zipf_without_capitals):
+    if zipf_of(word, passage, facts) < (
+        limits.common_zipf if passage.capital_share > 0 else limits.common_zipf_without_capitals
+    ):
         return True
     entry = index.entries[word.first_entry]
     is_large = entry.forms & SPELLED_OUT and index.places[entry.place].log_population > limits.large_log_population
@@ -145,7 +152,8 @@ def _looks_like_name(limits: Limits, tokens: Tokens, words: np.ndarray, token: i
 
 
 @inner
-def match_nearly(limits: Limits, 
+def match_nearly(
+    limits: Limits,
     match: np.void,
     index: Index,
     facts: np.ndarray,
@@ -158,7 +166,11 @@ def match_nearly(limits: Limits,
     """Fill in the match of a word that is nearly a name, and return whether there is one."""
     if word.n_digits or cue_of(word, passage) != Cue.NONE:
         return False
-    first, flags, is_known = tokens.letter_start[tokens.word[token]], tokens.flags[token], word.top_zipf >= limits.known_zipf
+    first, flags, is_known = (
+        tokens.letter_start[tokens.word[token]],
+        tokens.flags[token],
+        word.top_zipf >= limits.known_zipf,
+    )
     for likeness in (PART, INFLECTED, MISSPELLED):
         if likeness == PART:
             applies = flags & HASHTAG != 0 and not is_known

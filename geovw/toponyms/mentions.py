@@ -189,7 +189,9 @@ def _note_overlaps(mention: np.void, matches: np.ndarray, number: int) -> None:
 
 
 @kernel
-def keep_likely(limits: Limits, matches: np.ndarray, passages: np.ndarray, mentions: np.ndarray, logit: np.ndarray) -> tuple:
+def keep_likely(
+    limits: Limits, matches: np.ndarray, passages: np.ndarray, mentions: np.ndarray, logit: np.ndarray
+) -> tuple:
     """Note the first pass's verdicts, and move the matches and mentions that it keeps to the front.
 
     Returns the original number of each that is kept, and the first kept one with the same name in its context.

@@ -113,7 +113,9 @@ def load_lexicon() -> Lexicon:
     return cached(name, Lexicon, lambda: build_lexicon(current_alphabet()))
 
 
-def match(limits: Limits, index: Index, lexicon: Lexicon, tokens: Tokens, max_tokens: int, spans: np.ndarray | None) -> Matched:
+def match(
+    limits: Limits, index: Index, lexicon: Lexicon, tokens: Tokens, max_tokens: int, spans: np.ndarray | None
+) -> Matched:
     words = describe_words(index, lexicon, tokens)
     passages = split_passages(tokens, words, lexicon.facts, max_tokens, limits.passage_tokens)
     matches = find_matches(limits, index, lexicon.facts, tokens, words, passages)
@@ -129,7 +131,9 @@ def first_logits(network: Network, mentions: np.ndarray) -> np.ndarray:
     return logits(network, as_matrix(mentions), np.empty((n, 0), np.float32), np.arange(n + 1))
 
 
-def pair_up(limits: Limits, index: Index, tokens: Tokens, matched: Matched, logit: np.ndarray) -> tuple[Scored, np.ndarray]:
+def pair_up(
+    limits: Limits, index: Index, tokens: Tokens, matched: Matched, logit: np.ndarray
+) -> tuple[Scored, np.ndarray]:
     """The likely mentions with their candidates, and which matches they were. It overwrites the others in `matched`."""
     kept, first_of_name = keep_likely(limits, matched.matches, matched.passages, matched.mentions, logit)
     matches, mentions = matched.matches[: len(kept)], matched.mentions[: len(kept)]

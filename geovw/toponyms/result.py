@@ -18,7 +18,11 @@ _MENTION = np.dtype(
     ]
 )
 _CANDIDATE = np.dtype(
-    [("place", np.int32), *((name, np.float32) for name in ("place_chance", "qualified", "qualifies")), ("forms", np.uint8)]
+    [
+        ("place", np.int32),
+        *((name, np.float32) for name in ("place_chance", "qualified", "qualifies")),
+        ("forms", np.uint8),
+    ]
 )
 
 
@@ -125,7 +129,12 @@ def _gather(
         if renumbered[name] < 0:
             renumbered[name] = n
         passage = passages[match.passage]
-        mention.document, mention.field, mention.name, mention.start = passage.document, passage.field, renumbered[name], m
+        mention.document, mention.field, mention.name, mention.start = (
+            passage.document,
+            passage.field,
+            renumbered[name],
+            m,
+        )
         mention.first_token, mention.stop_token = match.first, match.stop
         mention.given, mention.likeness = match.given, match.likeness
         mention.chance = total if match.given == NOT_GIVEN and total < 1 else 1.0
@@ -133,7 +142,11 @@ def _gather(
         for pair in range(scored.start[number] + 1, scored.start[number + 1]):
             if chance[pair] >= limits.least_share * total:
                 candidate, features = candidates[m], scored.pairs[pair]
-                candidate.place, candidate.place_chance, candidate.forms = scored.place[pair], chance[pair], scored.forms[pair]
+                candidate.place, candidate.place_chance, candidate.forms = (
+                    scored.place[pair],
+                    chance[pair],
+                    scored.forms[pair],
+                )
                 candidate.qualified, candidate.qualifies = features.after.encloses, features.before.enclosed
                 m += 1
         n += 1

@@ -13,7 +13,8 @@ from geovw.toponyms.variants import EXACT, MAX_VARIANTS, VARIANT
 from geovw.toponyms.words import cue_of
 
 
-def with_spans(limits: Limits, 
+def with_spans(
+    limits: Limits,
     found: np.ndarray,
     spans: np.ndarray,
     index: Index,
@@ -33,7 +34,8 @@ def with_spans(limits: Limits,
 
 
 @kernel
-def _match_spans(limits: Limits, 
+def _match_spans(
+    limits: Limits,
     index: Index,
     facts: np.ndarray,
     tokens: Tokens,
@@ -56,7 +58,9 @@ def _match_spans(limits: Limits,
         )
         if not _match_longest(match, index, tokens, words, passage):
             for token in range(first, stop):
-                if match_nearly(limits, match, index, facts, tokens, words[tokens.word[token]], token, passage, variants):
+                if match_nearly(
+                    limits, match, index, facts, tokens, words[tokens.word[token]], token, passage, variants
+                ):
                     break
         for token in range(first, stop):
             word = words[tokens.word[token]]

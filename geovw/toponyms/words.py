@@ -120,7 +120,9 @@ def opens_sentence(gap: int) -> bool:
 
 
 @kernel
-def split_passages(tokens: Tokens, words: np.ndarray, facts: np.ndarray, max_tokens: int, passage_tokens: int) -> np.ndarray:
+def split_passages(
+    tokens: Tokens, words: np.ndarray, facts: np.ndarray, max_tokens: int, passage_tokens: int
+) -> np.ndarray:
     """The `PASSAGE`s of the first `max_tokens` of every field. A document's text comes after its other fields."""
     n_documents, n_fields = tokens.start.shape
     passages = np.zeros(n_documents * n_fields + len(tokens.word) // (passage_tokens // 2), PASSAGE)

@@ -60,7 +60,9 @@ def gold_tokens(examples: list[Example], tokens: Tokens, offsets: np.ndarray) ->
     return gold.query("first < stop").reset_index(drop=True)
 
 
-def match_table(examples: list[Example], gold: pd.DataFrame, index: Index, tokens: Tokens, matched: Matched) -> pd.DataFrame:
+def match_table(
+    examples: list[Example], gold: pd.DataFrame, index: Index, tokens: Tokens, matched: Matched
+) -> pd.DataFrame:
     """A row a match: its example, the annotated name that it overlaps, and the point that it should agree with."""
     matches = matched.matches
     documents = pd.DataFrame(examples).assign(n_tokens=(tokens.stop - tokens.start).ravel())
@@ -79,7 +81,9 @@ def match_table(examples: list[Example], gold: pd.DataFrame, index: Index, token
     named = gold.reindex(rows.gold).reset_index(drop=True)
     rows = rows.assign(lat=named.lat.fillna(rows.lat), lon=named.lon.fillna(rows.lon), geonameid=named.geonameid)
     rows["is_exact"] = (rows["first"] == named["first"]) & (rows["stop"] == named["stop"])
-    rows["offset_km"] = np.nan_to_num(_offsets_km(tokens, matched.words, matched.passages, matches)) * ~rows.is_annotated
+    rows["offset_km"] = (
+        np.nan_to_num(_offsets_km(tokens, matched.words, matched.passages, matches)) * ~rows.is_annotated
+    )
     return rows.assign(**_looks(index, matched))
 
 
@@ -109,7 +113,9 @@ def _offsets_km(tokens: Tokens, words: np.ndarray, passages: np.ndarray, matches
 def label(rows: pd.DataFrame, start: np.ndarray, place: np.ndarray, index: Index, geonameids: np.ndarray) -> Labels:
     """Match i, which is row i of a `match_table`, has the candidates `place[start[i]:start[i + 1]]`."""
     mention = np.repeat(np.arange(len(rows)), np.diff(start))
-    agrees = _agreeing(rows[["lat", "lon", "offset_km", "is_annotated", "geonameid"]].iloc[mention], start, place, index, geonameids)
+    agrees = _agreeing(
+        rows[["lat", "lon", "offset_km", "is_annotated", "geonameid"]].iloc[mention], start, place, index, geonameids
+    )
     rows = rows.assign(agrees=np.logical_or.reduceat(agrees, start[:-1]))
     both = zip(_annotated_readings(rows), _point_readings(rows), strict=True)
     word, unlisted, any_place, agreeing = (np.where(rows.is_annotated, *either) for either in both)
@@ -117,7 +123,9 @@ def label(rows: pd.DataFrame, start: np.ndarray, place: np.ndarray, index: Index
     return Labels(word, allowed, (rows.is_given | (~rows.is_annotated & rows.is_prose & ~word)).to_numpy())
 
 
-def _agreeing(rows: pd.DataFrame, start: np.ndarray, place: np.ndarray, index: Index, geonameids: np.ndarray) -> np.ndarray:
+def _agreeing(
+    rows: pd.DataFrame, start: np.ndarray, place: np.ndarray, index: Index, geonameids: np.ndarray
+) -> np.ndarray:
     """Of each match's candidates: those with the gold's id; or else those at its point; or else those near it."""
     places = index.places[place]
     xyz_km = np.column_stack([places[axis] for axis in ("x_km", "y_km", "z_km")])
@@ -154,5 +162,7 @@ def _point_readings(rows: pd.DataFrame) -> Readings:
     is_inside = reach.cummax().shift(fill_value=0) >= rows["stop"]
     is_inside |= reach.groupby(rows["first"]).transform("max") > rows["stop"]
     is_place, is_elsewhere = agrees & ~is_inside, ~agrees & ~is_inside & ~rows.is_function_word
-    is_unsure = (is_elsewhere & (rows.is_prose | rows.is_prominent)) | (is_place & (rows.is_demonym | rows.is_function_word))
+    is_unsure = (is_elsewhere & (rows.is_prose | rows.is_prominent)) | (
+        is_place & (rows.is_demonym | rows.is_function_word)
+    )
     return Readings(~is_place | is_unsure, is_elsewhere, is_unsure, is_place)
