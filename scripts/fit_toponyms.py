@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from toponym_fitting.examples import WRITTEN, Example, read_examples, recased, with_spans_given
+from toponym_fitting.examples import SENTENCES, WRITTEN, Example, read_examples, recased, with_spans_given
 from toponym_fitting.labels import Labels, gold_tokens, label, match_table
 from toponym_fitting.optimiser import Problem, fit, initial
 from toponym_fitting.written import written_examples
@@ -28,12 +28,14 @@ from geovw.toponyms.network import as_matrix, feature_names
 
 FIRST_PASS_EPOCHS, EPOCHS_OF_ROUNDS = 3, (2, 5)
 # Long annotated texts are few, and the only ones that show how names support each other in real prose.
-PROSE_WEIGHT, PROSE_CHARACTERS, COPY_WEIGHT = 4.0, 500, 0.5
+PROSE_WEIGHT, PROSE_CHARACTERS, COPY_WEIGHT = 3.0, 500, 0.5
+# The real corpora are mostly about small American places, and would teach that a lone "Lucerne" is in California.
+WEIGHTS = {SENTENCES: 2.0}
 
 
 def weight_of(example: Example) -> float:
     is_real_prose = example.names and len(example.text) > PROSE_CHARACTERS and example.corpus not in WRITTEN
-    weight = PROSE_WEIGHT if is_real_prose and not example.is_copy else 1.0
+    weight = 1.0 if example.is_copy else PROSE_WEIGHT if is_real_prose else WEIGHTS.get(example.corpus, 1.0)
     return weight * (COPY_WEIGHT if example.is_copy or example.spans_given else 1.0)
 
 

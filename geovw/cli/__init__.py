@@ -9,13 +9,14 @@ from typing import Annotated
 import typer
 
 import geovw
-from geovw.cli import cells, evaluate, init, predict, serve, study, train, wnut
+from geovw.cli import cells, evaluate, init, predict, serve, study, tag, train, wnut
 from geovw.errors import reported_briefly
 from geovw.runtime.publishing import naming_failures
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(train.train)
 app.command()(predict.predict)
+app.command()(tag.tag)
 app.command()(evaluate.evaluate)
 app.command()(train.calibrate)
 app.command()(train.audit)

@@ -9,5 +9,5 @@ from geovw.runtime.compiled import _FAST_MATH
 
 
 def inner(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Like `subroutine`, but it compiles in half the time, as it needs no way in from Python and no cache of its own."""
+    """Like `subroutine`, but quicker to compile: it needs no way in from Python and no cache of its own."""
     return register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy", fastmath=_FAST_MATH)(function)

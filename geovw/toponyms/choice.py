@@ -104,7 +104,7 @@ def _share_near(place: np.void, anchor: np.void) -> float:
 
 @kernel
 def _unrivalled(limits: Limits, toponyms: Toponyms, worth: np.ndarray) -> np.ndarray:
-    """The mentions that are worth tagging. Of two that overlap, the longer stays if it holds the other, or the likelier."""
+    """The mentions worth tagging. Of two that overlap, one that holds the other stays, or else the likelier."""
     is_tagged, last = np.zeros(len(worth), np.bool_), -1
     first, stop = toponyms.first_token, toponyms.stop_token
     for mention in range(len(worth)):

@@ -7,12 +7,12 @@ class Limits(NamedTuple):
     passage_tokens: int = 1500
     """Names support each other within a passage, so its length bounds the work for each name."""
     short_field_tokens: int = 8
-    """In a field this short, such as a profile's "portland or", capitals say little and every word is tried."""
+    """In a field this short, such as a profile's "portland or", capitals say little and the last word is tried."""
     common_zipf: float = 3.3
     common_zipf_without_capitals: float = 5.3
     often_capitalised: float = 0.4
     large_log_population: float = 13.1
-    """Elsewhere a word in small letters is passed over if it is this common, with or without capitals around it; unless
+    """A word in small letters is passed over if it is this common, with or without capitals around it; unless
     English often gives it a capital, or it names a place of half a million people."""
     known_zipf: float = 3.0
     """A word this frequent in some language is no misspelling."""

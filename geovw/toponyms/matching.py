@@ -66,7 +66,7 @@ def find_matches(
             word, flags, earlier = words[tokens.word[first]], tokens.flags[first], n
             if flags & MENTION or n >= room:
                 continue
-            if word.stop_entry > word.first_entry and _may_stand_alone(limits, index, facts, flags, word, passage):
+            if word.stop_entry > word.first_entry and _may_stand_alone(limits, index, facts, flags, word, first, passage):
                 match = matches[n]
                 match.first, match.stop, match.spelling = first, first + 1, word.spelling
                 match.first_entry, match.stop_entry = word.first_entry, word.stop_entry
@@ -84,24 +84,21 @@ def find_matches(
 
 @inner
 def _may_stand_alone(
-    limits: Limits, index: Index, facts: np.ndarray, flags: int, word: np.void, passage: np.void
+    limits: Limits, index: Index, facts: np.ndarray, flags: int, word: np.void, token: int, passage: np.void
 ) -> bool:
     if word.n_letters < 2 or word.n_digits or flags & UNSPACED:
         return False
-    if flags & (CAPITALISED | HASHTAG) or not word.has_case:
+    if flags & (CAPITALISED | HASHTAG) or not word.has_case or word.capital_share >= limits.often_capitalised:
         return True
-    if (
-        passage.field_stop - passage.field_first <= limits.short_field_tokens
-        or word.capital_share >= limits.often_capitalised
-    ):
+    is_short = passage.field_stop - passage.field_first <= limits.short_field_tokens
+    if is_short and token + 1 == passage.field_stop:
         return True
-    if zipf_of(word, passage, facts) < (
-        limits.common_zipf if passage.capital_share > 0 else limits.common_zipf_without_capitals
-    ):
+    capitals_tell = passage.capital_share > 0 and not is_short
+    if zipf_of(word, passage, facts) < (limits.common_zipf if capitals_tell else limits.common_zipf_without_capitals):
         return True
     entry = index.entries[word.first_entry]
-    is_large = entry.forms & SPELLED_OUT and index.places[entry.place].log_population > limits.large_log_population
-    return is_large and word.n_letters >= LEAST_LETTERS
+    is_large = index.places[entry.place].log_population > limits.large_log_population
+    return is_large and entry.forms & SPELLED_OUT != 0 and word.n_letters >= LEAST_LETTERS
 
 
 @inner

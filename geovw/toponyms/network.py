@@ -41,7 +41,7 @@ def as_matrix(records: np.ndarray) -> np.ndarray:
 
 
 def arranged(weights: np.ndarray, fitted_names: list[str], names: list[str]) -> np.ndarray:
-    """`(networks, features, units)` of weights, by the features of today. One that is newer than the weights gets none."""
+    """`(networks, features, units)` of weights, by today's features. One that is newer than the weights gets none."""
     if fitted_names == names:
         return weights
     if unknown := set(fitted_names) - set(names):

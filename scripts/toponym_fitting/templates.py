@@ -1,6 +1,6 @@
 """Model-written sentences with gaps for places and people."""
 
-FAME_OF_KINDS = {"town": 1.0, "district": 0.08, "region": 0.4, "country": 8.0, "feature": 0.5}
+FAME_OF_KINDS = {"town": 1.0, "district": 0.08, "region": 0.4, "country": 4.0, "feature": 0.5}
 
 WITH_PLACES = """\
 {place}
@@ -47,6 +47,10 @@ Farmers in southern {place} are waiting for rain.
 Our team is based in {place}.
 I miss {place} so much
 Weather in {place} today
+The {people} parliament meets today.
+{people} troops crossed the border
+A {people} court has fined the firm.
+Talks with the {people} minister ended early
 Stay safe everyone {tag}
 {tag} roads are closed""".splitlines()
 

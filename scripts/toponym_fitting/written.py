@@ -20,7 +20,9 @@ from geovw.toponyms.lexicon import LANGUAGES
 from toponym_fitting import templates
 from toponym_fitting.examples import SALADS, SENTENCES, STORIES, Example, Gold
 
-N_SENTENCES, N_STORIES, N_A_LANGUAGE = 9000, 1200, 450
+N_SENTENCES, N_STORIES, N_A_LANGUAGE = 14_000, 1200, 400
+# An English name is one of a place with so many names, and is neither rare nor too frequent for a place of its size.
+WELL_KNOWN_NAMES, LEAST_EXONYM_SHARE, EXONYM_SHARE_A_PERSON = 25, 4e-7, 3e-11
 UNSPACED = ("ja", "zh")
 Piece = str | tuple[str, int]
 """Words, or a name with its place's row."""
@@ -36,12 +38,31 @@ class Writer:
         self.short_names = short.groupby("place").name.agg(list).to_dict()
         # How often a place is written about, roughly.
         people = self.places.population.clip(500, 3e7).where(self.places.kind != "feature", 3e3 * self.places.radius_km)
-        self.fame = (people.clip(500) ** 0.85 * self.places.kind.map(templates.FAME_OF_KINDS)).to_numpy()
+        renown = index.places["n_names"] ** 0.8 * self.places.kind.map(templates.FAME_OF_KINDS)
+        self.fame = (people.clip(500) ** 0.75 * renown).to_numpy()
+        self.demonyms = self.names[self.names.form == "demonym"].groupby("place").name.agg(list).to_dict()
+        self.exonyms = self.english_names()
+        # Names that several places share teach the most, and are drawn more often whichever place they stand for.
+        self.shared = self.drawer(self.fame * self.name_lift())
         self.famous, self.any_town = self.drawer(self.fame), self.drawer(self.fame**0.4 * (self.places.kind == "town"))
         self.country = self.drawer(self.fame**0.3 * (self.places.kind == "country"))
         self.namesake = self.drawer(self.fame**0.2 * (self.places.kind == "town") * self.speaks("en"))
         self.given_name = self.person_drawer(self.people.first_name)
         self.surname = self.person_drawer(self.people.last_name)
+
+    def english_names(self) -> dict[int, list[str]]:
+        """The other names that English has for well-known towns, such as Lucerne."""
+        frequency = pd.Series(wordfreq.get_frequency_dict("en"))
+        names = self.names[(self.names.form == "alternate") & (self.names.name.str.len() > 4)]
+        names = names[self.index.places["n_names"][names.place] >= WELL_KNOWN_NAMES]
+        share = frequency.reindex(names.name.str.lower()).to_numpy()
+        most = self.places.population.to_numpy()[names.place] * EXONYM_SHARE_A_PERSON
+        return names[(share > LEAST_EXONYM_SHARE) & (share < most)].groupby("place").name.agg(list).to_dict()
+
+    def name_lift(self) -> np.ndarray:
+        """For each place, a factor that evens out the fame of names with namesakes, and is 0 for the rest."""
+        of_name = pd.Series(self.fame).groupby(self.places.name)
+        return (of_name.transform("sum") ** -0.6 * (of_name.transform("size") > 1)).to_numpy()
 
     def person_drawer(self, usual: Callable[[], str]) -> Callable[[float], str]:
         """Draws a person's name, which with a given chance is one that a well-known place has too."""
@@ -81,10 +102,12 @@ class Writer:
 
     def place_phrase(self) -> list[Piece]:
         draw = self.random.random()
-        if draw < 0.35:
+        if draw < 0.25:
             return self.qualified(self.any_town())
-        place = self.country() if draw < 0.6 else self.famous()
+        place = self.country() if draw < 0.4 else self.shared() if draw < 0.7 else self.famous()
         name = self.rows[place].name
+        if place in self.exonyms and self.random.random() < 0.25:
+            name = self.pick(self.exonyms[place])
         if draw > 0.96 and len(name) > 6:
             cut = self.random.integers(2, len(name) - 1)
             name = name[:cut] + self.pick(["", name[cut] * 2, "e", "a"]) + name[cut + 1 :]
@@ -96,6 +119,7 @@ class Writer:
             "{person}": lambda: [f"{self.given_name(0.25)}{self.pick([' '] * 9 + [' J. '])}{self.surname(0.4)}"],
             "{given}": lambda: [self.given_name(0.15)],
             "{surname}": lambda: [self.surname(0.15)],
+            "{people}": self.demonym,
             "{tag}": lambda: [self.hashtag()],
             "{number}": lambda: [str(self.random.integers(2, 99))],
         }
@@ -104,6 +128,10 @@ class Writer:
             for part in re.split(r"(\{\w+\})", template)
             for piece in fillers.get(part, lambda part=part: [part])()
         ]
+
+    def demonym(self) -> list[Piece]:
+        place = self.country()
+        return [(self.pick(self.demonyms[place]), place)] if place in self.demonyms else ["local"]
 
     def hashtag(self) -> Piece:
         place = self.famous()
