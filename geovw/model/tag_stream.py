@@ -37,7 +37,10 @@ class Tagging(Prediction):
     def _tags(self, batch: pa.Table) -> Iterator[pa.Table]:
         row, ids = pa.arange(self.n_rows, self.n_rows + len(batch)), self.ids(batch)
         tags = tag(self.model, batch["text"].to_pylist(), **self.options)
-        kept = {f"input_{name}" if name in ("id", *tags.column_names) else name: kept_column(batch, name) for name in self.keep}
+        kept = {
+            f"input_{name}" if name in ("id", *tags.column_names) else name: kept_column(batch, name)
+            for name in self.keep
+        }
         self.kept_names[:] = kept
         n_at_once = len(tags) + 1
         if self.for_map:

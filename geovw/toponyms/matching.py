@@ -66,7 +66,9 @@ def find_matches(
             word, flags, earlier = words[tokens.word[first]], tokens.flags[first], n
             if flags & MENTION or n >= room:
                 continue
-            if word.stop_entry > word.first_entry and _may_stand_alone(limits, index, facts, flags, word, first, passage):
+            if word.stop_entry > word.first_entry and _may_stand_alone(
+                limits, index, facts, flags, word, first, passage
+            ):
                 match = matches[n]
                 match.first, match.stop, match.spelling = first, first + 1, word.spelling
                 match.first_entry, match.stop_entry = word.first_entry, word.stop_entry
