@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geovw.geo.sphere import NEAR_KM
 from geovw.runtime.compiled import kernel, subroutine
 
-# Shares of dev to treat as somewhat strange, widest first. The least typical part of each is wholly strange.
-_SHARES_TRIED, _WHOLLY_STRANGE = (0.24, 0.12, 0.06, 0.02, 0.005), 0.33
-# The share of dev's answers that falling back may spoil.
-_TOLERATED_LOSS = 0.002
+# Shares of dev to treat as somewhat strange, widest first. The least typical part of each is as strange as can be.
+_SHARES_TRIED, _STRANGEST_PART = (0.24, 0.12, 0.06, 0.02, 0.005), 0.15
+# A trained blend keeps a say, which is enough to settle what the names leave open.
+_STRANGEST = 0.8
+# Falling back may spoil this share of dev's answers, and raise their mean error by this factor.
+_TOLERATED_LOSS, _TOLERATED_ERROR_RATIO = 0.007, 1.3
 _USUAL_QUANTILE = 0.9
 
 
@@ -22,22 +25,26 @@ class Fallback(NamedTuple):
 
     strange_below: float = 1e9
     familiar_above: float = 1e9
-    """Between these two typicalities a text's strangeness falls from 1 to 0."""
+    """Between these two typicalities a text's strangeness falls from `strangest` to 0."""
+    strangest: float = 1.0
     usual_unknown_share: float = 1.0
     """Nine dev documents in ten have no greater share of unknown words."""
     doubt: float = 0.0
     """The chance that a text is unlike every dev document: 1 / (n + 2), by the rule of succession."""
+    strange_unusual_share: float = 0.6
+    """A text is wholly strange once its unknown words go this far from their usual share to all of it."""
     least_trust: float = 0.1
     """Even a text of nothing but unknown words needs an answer."""
 
 
 @subroutine
-def _strangeness(fallback: Fallback, typicality: float) -> float:
+def _strangeness(fallback: Fallback, typicality: float, unusual: float) -> float:
+    """Common words can make any text of the corpus's language look typical, so unknown ones count too."""
+    by_unknown = min(unusual / fallback.strange_unusual_share, 1) ** 2
     if typicality >= fallback.familiar_above:
-        return 0.0
-    if typicality <= fallback.strange_below:
-        return 1.0
-    return (fallback.familiar_above - typicality) / (fallback.familiar_above - fallback.strange_below)
+        return by_unknown
+    way = (fallback.familiar_above - typicality) / (fallback.familiar_above - fallback.strange_below)
+    return max(fallback.strangest * min(way, 1), by_unknown)
 
 
 @kernel
@@ -51,13 +58,14 @@ def fall_back(
     """
     strangeness = np.empty(len(mass))
     for document in range(len(mass)):
-        strange = strangeness[document] = _strangeness(fallback, typicality[document])
+        excess = unknown_share[document] - fallback.usual_unknown_share
+        unusual = excess / (1 - fallback.usual_unknown_share) if excess > 0 else 0.0
+        strange = strangeness[document] = _strangeness(fallback, typicality[document], unusual)
         own, given, others, named = mass[document], standalone[document], np.float32(0), np.float32(0)
         for scale, slot in np.ndindex(own.shape):
             named += given[scale, slot]
             others += own[scale, slot] if given[scale, slot] == 0 else 0
-        unusual = max(unknown_share[document] - fallback.usual_unknown_share, 0)
-        trust = max(1 - unusual / (1 - fallback.usual_unknown_share), fallback.least_trust) if unusual else 1
+        trust = max(1 - unusual, fallback.least_trust)
         rest = trust * max(1 - named, 0) / others if others else 0
         for scale, slot in np.ndindex(own.shape):
             kept = 1 - strange + (strange * rest if given[scale, slot] == 0 else 0)
@@ -66,18 +74,21 @@ def fall_back(
 
 
 def fit_fallback(
-    mass: np.ndarray, standalone: np.ndarray, typicality: np.ndarray, unknown_share: np.ndarray, is_near: np.ndarray
+    mass: np.ndarray, standalone: np.ndarray, typicality: np.ndarray, unknown_share: np.ndarray, error_km: np.ndarray
 ) -> Fallback:
-    """Fall back as widely as dev shows to be harmless. `is_near` says which `(documents, slots)` are right."""
+    """Fall back as widely as dev shows to be harmless. `error_km` is that of each `(documents, slots)` candidate."""
     usual = float(np.quantile(unknown_share, _USUAL_QUANTILE))
 
-    def share_right(mass: np.ndarray) -> float:
-        return np.take_along_axis(is_near, mass.sum(axis=1).argmax(axis=1)[:, None], axis=1).mean()
+    def errors_km(mass: np.ndarray) -> np.ndarray:
+        return np.take_along_axis(error_km, mass.sum(axis=1).argmax(axis=1)[:, None], axis=1)
 
-    for share in _SHARES_TRIED if standalone.any() else _SHARES_TRIED[-1:]:
-        bounds = np.quantile(typicality, [_WHOLLY_STRANGE * share, share], method="lower").tolist()
-        fallback, mixed = Fallback(*bounds, usual, 1 / (len(mass) + 2)), mass.copy()
+    before_km, has_names = errors_km(mass), standalone.any()
+    for share in _SHARES_TRIED if has_names else _SHARES_TRIED[-1:]:
+        bounds = np.quantile(typicality, [_STRANGEST_PART * share, share], method="lower").tolist()
+        fallback, mixed = Fallback(*bounds, _STRANGEST, usual, doubt=1 / (len(mass) + 2)), mass.copy()
         fall_back(fallback, mixed, standalone, typicality, unknown_share)
-        if share_right(mixed) >= share_right(mass) - _TOLERATED_LOSS:
+        after_km = errors_km(mixed)
+        loss = (before_km <= NEAR_KM).mean() - (after_km <= NEAR_KM).mean()
+        if loss <= _TOLERATED_LOSS and after_km.mean() <= _TOLERATED_ERROR_RATIO * before_km.mean():
             break
     return fallback

@@ -8,7 +8,7 @@ from geovw.blend.mixture import Blend, forward, masses
 from geovw.runtime.compiled import kernel, subroutine
 from geovw.runtime.threads import in_threads
 
-MIN_DOCUMENTS, _MIN_DOCUMENTS_A_FOLD = 60, 20
+MIN_DOCUMENTS, _MIN_DOCUMENTS_A_FOLD = 20, 6
 _BATCH, _RATE, _DECAY = 16, 0.004, 0.1
 # Adam's memory of the gradient and of its square, and what it adds to the root of that.
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.99, 0.01
