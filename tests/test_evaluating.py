@@ -77,6 +77,13 @@ def test_another_sheet_of_the_corpuss_workbook_is_new_to_the_model(tmp_path):
     assert figures(geovw.evaluate(model, book)) == figures(model.metrics["test"])
 
 
+def test_a_model_remembers_its_column_of_text(tmp_path):
+    model = trained(tmp_path, documents(300).rename(columns={"text": "remarks"}), text_column="remarks")
+    gold = documents(60, seed=4).rename(columns={"text": "remarks"})
+    assert geovw.evaluate(model, gold)["acc161"] > 70
+    assert geovw.calibrate(model, gold, tmp_path / "new").metrics["dev"]["n"] == 60
+
+
 def test_training_rows_in_another_file_are_set_aside(tmp_path):
     learned, new = documents(300), documents(100, seed=4)
     model = trained(tmp_path, pd.concat([learned.assign(split="train"), documents(50, seed=9).assign(split="dev")]))

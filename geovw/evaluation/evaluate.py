@@ -111,8 +111,7 @@ def _groups(by: str, batch: pa.Table, answers: pa.Table) -> pa.ChunkedArray:
 def _check_not_calibrated_on(model: Model, labelled: Labelled) -> None:
     """The rows of a calibration may be scored only by asking for their split."""
     fitted = model.manifest.get("calibrated_on")
-    overlaps = fitted and "all" in (fitted["split"], labelled.split)
-    if overlaps and set(fitted["sources"]) & set(labelled.fingerprints()):
+    if fitted and fitted["digest"] == labelled.files_digest and "all" in (fitted["split"], labelled.split):
         raise GeovwError(
             f"{labelled.name}: the model was calibrated on these rows, which would flatter it. Use a file that it has "
             f"not seen. Cross-fitted, they gave {metrics.in_words(model.metrics['dev'])}."

@@ -28,7 +28,16 @@ from geovw.settings import validated
 
 # A model keeps only the names of these settings' files, so they must be given again.
 _FILE_SETTINGS = ("labels", "cities", "geo_tags")
-_READING_SETTINGS = ("format", "encoding", "sheet", "text_column", "lat_column", "lon_column")
+_READING_SETTINGS = (
+    "format",
+    "encoding",
+    "sheet",
+    "text_column",
+    "lat_column",
+    "lon_column",
+    "point_column",
+    "point_order",
+)
 
 
 @dataclass
@@ -41,7 +50,8 @@ class Labelled:
     tally: Tally
     split: str = "all"
     n_in_files: int = 0
-    """The documents of all splits."""
+    files_digest: str = ""
+    """The number of documents in all splits, and the `points_digest` of them."""
     is_verified: bool = False
     """Whether these are known to be the very rows that the model had in this split."""
 
@@ -49,14 +59,11 @@ class Labelled:
     def name(self) -> str:
         return corpus_name(list(map(str, self.paths)))
 
-    def fingerprints(self) -> list[str]:
-        return [fingerprint(path, self.settings) for path in self.paths]
-
     def __iter__(self) -> Iterator[pa.Table]:
         return (pa.Table.from_batches([batch]) for batch in self.rows.to_batches() if len(batch))
 
     def choose(self, split: str) -> None:
-        self.split, self.n_in_files = split, len(self.rows)
+        self.split, self.n_in_files, self.files_digest = split, len(self.rows), points_digest(self.rows)
         if split != "all":
             self.rows = self.rows.filter(pc.equal(self.rows["split"], split))
 

@@ -59,7 +59,7 @@ def recalibrate(model: Model, paths: Sequence[Path], settings: dict[str, Any], o
     manifest = model.manifest | {
         "metrics": {"dev": after, "test": None, "before": before},
         "calibrated_from": model.id,
-        "calibrated_on": {"sources": labelled.fingerprints(), "split": labelled.split},
+        "calibrated_on": {"digest": labelled.files_digest, "split": labelled.split},
     }
     with naming_failures(output), scratch_folder(output) as scratch:
         (arrays := scratch / "arrays").mkdir()
