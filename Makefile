@@ -3,7 +3,9 @@
 PYTHON ?= python3
 VENV_PYTHON := .venv/bin/python
 INSTALL := $(VENV_PYTHON) -m pip install --quiet --disable-pip-version-check
-TOO_OLD := geovw needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12
+# Later Pythons and Intel Macs lack wheels of Snakemake's `immutables`, of vowpalwabbit or of numba.
+WRONG_PYTHON := geovw needs Python 3.11, 3.12 or 3.13. Name one, as in: make run PYTHON=python3.12
+WRONG_MACHINE := geovw needs Linux, or a Mac with Apple silicon and a Python built for it. On Windows, use WSL.
 
 .PHONY: run test test-slurm lint pins
 
@@ -44,5 +46,6 @@ pins: .venv/installed-dev
 	touch $@
 
 .venv/bin/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "$(TOO_OLD)")'
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, 13) else "$(WRONG_PYTHON)")'
+	@$(PYTHON) -c 'import platform as p, sys; sys.exit(None if p.system() == "Linux" or (p.system(), p.machine()) == ("Darwin", "arm64") else "$(WRONG_MACHINE)")'
 	$(PYTHON) -m venv .venv

@@ -80,6 +80,17 @@ def test_a_cluster_profile_is_the_users_own_or_else_the_bundled_one(tmp_path, mo
             assert arguments.completed(typed)[:2] == ["--profile", str(expected)]
 
 
+@pytest.mark.parametrize(("sacct", "asks_squeue"), [("true", False), ("echo accounting storage is disabled >&2", True)])
+def test_slurms_jobs_are_followed_with_squeue_only_where_it_keeps_no_accounts(
+    sacct, asks_squeue, tmp_path, monkeypatch
+):
+    (tmp_path / "sacct").write_text(f"#!/bin/sh\n{sacct}\n")
+    (tmp_path / "sacct").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(arguments, "find_spec", lambda plugin: plugin)
+    assert ("squeue" in arguments.completed(["--profile", "slurm"])) == asks_squeue
+
+
 def test_the_manuals_workflow_imports_this_one_as_a_module(corpus_file, tmp_path):
     (snakefile,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/cluster.md").read_text(), re.DOTALL)
     (tmp_path / "Snakefile").write_text(snakefile)

@@ -1,6 +1,8 @@
 """What `geovw run` adds to the arguments that it passes to Snakemake."""
 
 import re
+import shutil
+import subprocess
 from collections.abc import Sequence
 from importlib.util import find_spec
 from itertools import pairwise, takewhile
@@ -19,21 +21,32 @@ def completed(typed: Sequence[str]) -> list[str]:
     words, options = list(takewhile(lambda word: word != "--", typed)), list[str]()
     for word in words:
         options += word.split("=", 1) if re.match("--(profile|directory)=", word) else [word]
-    folder = Path()
+    folder, on_slurm = Path(), False
     for position, (option, value) in enumerate(pairwise(options), 1):
         if option == "--profile":
             options[position] = _profile(value)
+            on_slurm = Path(value).name == "slurm"
         elif option in ("--directory", "-d"):
             folder = Path(value)
     if not (folder / "config.yaml").exists() and not _has(options, "--configfile"):
         options += ["--configfile", str(bundled("config.yaml"))]
     if not _has(options, r"--cores|-[a-z]*c(\d+|all)?$|--jobs|-j|--profile|--executor"):
         options += ["--cores", "all"]
+    if on_slurm and not _has(options, "--slurm-status-command") and _slurm_keeps_no_accounts():
+        options += ["--slurm-status-command", "squeue"]
     return [*options, *typed[len(words) :]]
 
 
 def asks_for_snakemakes_log(arguments: Sequence[str]) -> bool:
     return _has(arguments, r"--(verbose|printshellcmds|quiet|debug|logger|dry-?run|touch)|-[a-zA-Z]*[npq]")
+
+
+def _slurm_keeps_no_accounts() -> bool:
+    """The plugin asks sacct wherever it is installed, and without accounts would never see a job end."""
+    if not shutil.which("sacct"):
+        return False
+    asked = subprocess.run(["sacct", "--noheader", "--starttime", "now"], capture_output=True, text=True, check=False)
+    return "accounting storage is disabled" in asked.stderr
 
 
 def _has(arguments: Sequence[str], pattern: str) -> bool:

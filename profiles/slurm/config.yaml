@@ -5,8 +5,8 @@ jobs: 64 # The most that are queued or running at once.
 retries: 2 # Each retry doubles a job's memory and run time.
 latency-wait: 60 # Seconds that a shared file system may take to show a finished job's files.
 
-# squeue works without an accounting database. Prefer sacct where there is one: it remembers jobs for longer.
-slurm-status-command: squeue
+# Jobs are followed with sacct. Where Slurm keeps no accounts, `geovw run` takes squeue; for `snakemake`, set it here.
+# slurm-status-command: squeue
 # Most jobs are brief, and each waits for the one before. Raise these if your site asks for fewer queries.
 slurm-init-seconds-before-status-checks: 5
 seconds-between-status-checks: 5
