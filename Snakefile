@@ -1,4 +1,4 @@
-# download -> read -> corpus -+-> tokens -> features -+-> fit, or counts -> result -> report
+# download -> read -> corpus -+-> tokens -> features -+-> fit, embed or counts -> result -> report
 #                             +-> grid ---------------+
 
 from snakemake.utils import min_version

@@ -2,8 +2,10 @@
 
 import itertools
 import os
+import re
 import signal
 import sys
+from collections import Counter
 from pathlib import Path
 
 
@@ -30,51 +32,52 @@ def _record(journal, event, job):
         print(event, job, file=file)
 
 
-def _own_job():
-    return Path(sys.orig_argv[sys.orig_argv.index("--job") + 1]) if "--job" in sys.orig_argv else None
+def _job_at(path):
+    """The job that a path under `work/` belongs to, whether it is finished or a draft."""
+    found = re.search(r"(work/[^/]+/[^/]+/[0-9a-f]{12})/(?:\.draft-\w+-)?(\d+)(/|$)", str(path))
+    return Path(found[1], found[2]) if found else None
 
 
 def _at_second_write(action):
     """Every job writes at least two files, so this is while its output is half made."""
-    writes = itertools.count(1)
+    writes = Counter()
 
     def hook(event, details):
-        if event == "open" and details[2] & os.O_CREAT and ".draft-" in str(details[0]) and next(writes) == 2:
-            action()
+        if event == "open" and details[2] & os.O_CREAT and (job := _job_at(details[0])):
+            writes[job] += 1
+            if writes[job] == 2:
+                action(job)
 
     sys.addaudithook(hook)
 
 
 def record_finished_jobs(journal):
-    job = _own_job()
-
     def hook(event, details):
-        if event == "os.rename" and Path(details[1]) == job:
+        if event == "os.rename" and (job := _job_at(details[1])) and str(details[1]).endswith(str(job)):
             _record(journal, "finished", job)
 
-    if job:
-        sys.addaudithook(hook)
+    sys.addaudithook(hook)
 
 
 def kill_group_once_in_each_stage(journal):
-    def kill():
-        _record(journal, "killed", job)
-        os.killpg(0, signal.SIGKILL)
+    def kill(job):
+        if stage_of(job) not in map(stage_of, entries(journal, "killed")):
+            _record(journal, "killed", job)
+            os.killpg(0, signal.SIGKILL)
 
     record_finished_jobs(journal)
-    if (job := _own_job()) and stage_of(job) not in map(stage_of, entries(journal, "killed")):
-        _at_second_write(kill)
+    _at_second_write(kill)
 
 
 def pause_first_job(journal, pipe):
     """The job goes on when the named pipe has been opened for writing and closed."""
 
-    def pause():
-        _record(journal, "paused", job)
-        Path(pipe).read_bytes()
+    def pause(job):
+        if not entries(journal, "paused"):
+            _record(journal, "paused", job)
+            Path(pipe).read_bytes()
 
-    if (job := _own_job()) and not entries(journal, "paused"):
-        _at_second_write(pause)
+    _at_second_write(pause)
 
 
 def kill_at_change(number):
@@ -91,6 +94,6 @@ def kill_at_change(number):
 
 def kill_first_job(journal):
     """As the kernel kills a job that outgrows its memory."""
-    if (job := _own_job()) and not entries(journal, "killed"):
-        _record(journal, "killed", job)
+    if "--job" in sys.orig_argv and not entries(journal, "killed"):
+        _record(journal, "killed", sys.orig_argv[sys.orig_argv.index("--job") + 1])
         os.kill(os.getpid(), signal.SIGKILL)

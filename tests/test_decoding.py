@@ -10,12 +10,17 @@ from geovw.decode.beam import search
 from geovw.features.tokens import tokenise
 from geovw.grids.tree import Layout
 from geovw.runtime.store import load
-from geovw.settings import Settings
-from geovw.training import vw
-from geovw.training.memory import Problem
 from geovw.training.problems import examples
-from geovw.training.shards import Shard
 from tests.world import documents, run_here
+
+ONLINE_ARGUMENTS = [
+    "",
+    "--l1 1e-4 --l2 1e-4 --normalized --invariant --random_seed 3",
+    "--sgd --power_t 0.3 --initial_t 2 --decay_learning_rate 0.9",
+    "--ftrl --ftrl_alpha 0.5 --ftrl_beta 0.5",
+    "--coin",
+    "--pistol",
+]
 
 
 def read(model, texts):
@@ -41,7 +46,13 @@ def hierarchy(training_set):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"bits": 8, "weighting": "counts"}, {"optimizer": "online", "passes": 2}], ids=str
+    "settings",
+    [
+        {},
+        {"bits": 8, "weighting": "counts", "vw_arguments": "--termination 1e-3 --hessian_on"},
+        *({"optimizer": "online", "passes": 2, "vw_arguments": extra} for extra in ONLINE_ARGUMENTS),
+    ],
+    ids=str,
 )
 def test_node_probabilities_equal_those_of_plain_vw(tmp_path, training_set, settings):
     result = run_here(tmp_path, training_set, "hierlr", keep_vw=True, sf=5, **settings)
@@ -49,9 +60,6 @@ def test_node_probabilities_equal_those_of_plain_vw(tmp_path, training_set, sett
     tree, layout = model.locator.tree, load(next(tmp_path.glob("work/*/grid/*/0")), "layout", Layout)
     log_p = log_p_of_all_nodes(model, read(model, pd.read_parquet(training_set).text[:280]))
     parents = np.flatnonzero(tree.n_children > 1)
-    assert {path.name for path in (result / "vw").iterdir()} == {
-        f"{p}.{end}" for p in parents for end in ("vw", "model")
-    }
     for parent in parents:
         files = result / "vw" / str(parent)
         arguments = ["-t", "-i", f"{files}.model", "--probabilities", "--predict_only_model", "--quiet", "--noconstant"]
@@ -103,12 +111,3 @@ def test_lbfgs_converges_on_a_large_parent(tmp_path):
         return np.exp(log_p_of_all_nodes(model, read(model, documents(200, seed=1).text)))
 
     assert np.abs(root_probabilities(20) - root_probabilities(100)).max(axis=1).mean() < 0.02
-
-
-@pytest.mark.parametrize(
-    ("lines", "cause"), [("1 | 0 1:1\n2 | 0 2:1\n", "not whole passes"), ("1 | 0 1:inf\n2 | 0 2:1\n1 | 0\n", "failed")]
-)
-def test_a_failed_fit_is_refused(tmp_path, lines, cause):
-    (data := tmp_path / "0.vw").write_text(lines)
-    with pytest.raises(geovw.GeovwError, match=cause):
-        vw.fit(Shard(data, Problem(3, 2, 2, 3), 4, None, None, None, np.array([1, 2]), 1.0), Settings(), passes=2)

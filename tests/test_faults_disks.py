@@ -102,7 +102,7 @@ def test_it_trains_and_predicts_from_a_read_only_installation_and_home(corpus_fi
 
     done = mounts.run(*command("train", corpus_file, "-o", tmp_path / "model", "--preset", "hierlr"), env=environment)
     assert done.returncode == 0, done.stderr
-    assert list(fallback.glob("towns-*"))
+    assert list(fallback.glob("places-*"))
     mounts.mount("--bind", "-o", "ro", tmp_path / "model", tmp_path / "model")
     done = mounts.run(*command("predict", tmp_path / "model", "--text", "fjord herring"), env=environment)
     assert (done.returncode, done.stderr) == (0, "")

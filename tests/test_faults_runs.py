@@ -83,6 +83,15 @@ def test_a_second_run_in_one_folder_is_refused_and_the_first_finishes(kind, corp
     assert not (tmp_path / "model.work").exists()
 
 
+def test_snakemake_goes_on_after_a_kill_without_being_unlocked(corpus_file, tmp_path):
+    write_study(tmp_path, {"world": str(corpus_file)}, {"nb": None})
+    arguments = ["run", "results/world/nb/kd-auto/sf1-d1/metrics.json"]
+    with paused(command(*arguments), tmp_path) as (first, _):
+        os.killpg(first.pid, signal.SIGKILL)
+    geovw(*arguments, cwd=tmp_path)
+    assert not drafts(tmp_path)
+
+
 def test_a_job_waits_for_the_same_job_of_a_killed_run(corpus_file, tmp_path):
     run_here(tmp_path, corpus_file, "nb")
     (job,) = (path.relative_to(tmp_path) for path in tmp_path.glob("work/*/read/*/0"))
@@ -114,14 +123,19 @@ def test_no_job_uses_a_file_that_was_cut_short(corpus_file, tmp_path, monkeypatc
         shutil.rmtree(tmp_path / "copy/work")
 
 
-def test_training_again_mends_a_damaged_model_and_repeats_only_the_last_job(tmp_path, monkeypatch):
+def test_training_again_mends_a_damaged_model_and_repeats_only_the_last_job(tmp_path):
     """The documents are a DataFrame, which has to be written to the work folder on every call."""
     frame, options = documents(120), {"preset": "nb", "workdir": tmp_path / "work", "quiet": True}
     first = train(frame, tmp_path / "model", **options)
     damaged = cut_short(first.arrays)
     with pytest.raises(GeovwError, match=damaged.name):
         load(tmp_path / "model")
-    environment = saboteur.environment(tmp_path, saboteur.record_finished_jobs, tmp_path / "journal")
-    monkeypatch.setenv("PYTHONPATH", environment["PYTHONPATH"])
+    made = {job: (tmp_path / "work/run" / job).stat().st_mtime_ns for job in jobs_in(tmp_path / "work/run")}
     assert train(frame, tmp_path / "model", **options).id == first.id
-    assert [stage_of(job) for job in entries(tmp_path / "journal", "finished")] == ["result"]
+    repeated = [job for job, when in made.items() if (tmp_path / "work/run" / job).stat().st_mtime_ns != when]
+    assert list(map(stage_of, repeated)) == ["result"]
+
+
+def test_training_again_in_one_folder_sees_that_the_documents_changed(tmp_path):
+    options = {"preset": "nb", "workdir": tmp_path / "work", "quiet": True}
+    assert len({train(documents(120, seed), tmp_path / "model", **options).id for seed in (0, 1)}) == 2

@@ -131,6 +131,13 @@ def test_one_core_gives_the_very_model_that_two_threads_do(corpus_file, model, t
     assert [path.name for path in tmp_path.iterdir()] == ["one core"]
 
 
+def test_snakemake_which_trains_large_corpora_gives_it_too(corpus_file, model, tmp_path, monkeypatch):
+    monkeypatch.setattr("geovw.pipeline.train.MOST_BYTES_IN_ONE_PROCESS", 0)
+    trained = library.train(corpus_file, tmp_path / "model", hold_out_test=True, batches=1, workdir=tmp_path / "work")
+    assert trained.id == model.id
+    assert (tmp_path / "work/run/.snakemake").exists()
+
+
 def test_two_cores_do_too_and_bad_rows_are_reported(corpus_file, model, tmp_path):
     (tmp_path / "world.csv").write_text(corpus_file.read_text() + "x,lost,,\ny,lost,95,0\n")
     done = geovw(*training(tmp_path / "world.csv", tmp_path / "model", "--cores", 2))

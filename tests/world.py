@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -59,27 +60,15 @@ def write_study(folder, corpora, experiments, **more):
 
 def run_here(folder, corpus, preset, **settings):
     """Run a configuration's jobs in this process, which spares a test their start-up. Returns the result's folder."""
+    from geovw.pipeline.direct import run_directly
     from geovw.pipeline.plan import Plan
-    from geovw.pipeline.running import run
     from geovw.pipeline.study import Study
-    from geovw.pipeline.task import Task
-
-    def make(output):
-        task = Task(output, threads=2)
-        if not output.exists():
-            for needed in task.inputs:
-                make(needed)
-            run(task.stage, task)
 
     corpus = corpus if isinstance(corpus, dict) else {"source": os.fspath(corpus)}
     study = Study({"corpora": {"corpus": corpus}, "experiments": {"model": {"preset": preset, **settings}}})
     ((result, configuration),) = study.configurations.items()
-    before = Path.cwd()
-    os.chdir(folder)
-    try:
-        make(Path(Plan(study).result(configuration)))
-    finally:
-        os.chdir(before)
+    with chdir(folder):
+        run_directly(Path(Plan(study).result(configuration)), cores=2)
     return folder / result
 
 

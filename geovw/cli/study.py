@@ -1,7 +1,6 @@
 """`geovw inspect` and `geovw run`."""
 
 import os
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -36,5 +35,4 @@ def run() -> None:
     if asks_for_snakemakes_log(arguments):
         command, environment = snakemake(arguments)
         os.execve(command[0], command, environment)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that Snakemake is stopped too.
     run_with_progress(arguments, Path(), quiet=False, show_result=True)

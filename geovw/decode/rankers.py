@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from geovw.decode.beam import competitors, log_probabilities, path_weights, search
+from geovw.decode.embedded import Embedded
 from geovw.decode.language import rank_cells, score_cells
 from geovw.features.vectors import Vectors, Weighting, weigh
 from geovw.features.vocabulary import Bags
@@ -102,4 +103,4 @@ class Prior:
 def open_ranker(folder: Path, settings: dict[str, Any], tree: Tree) -> Any:
     if settings["method"] == "lr":
         return Hierarchy(folder, tree, settings["beam"])
-    return {"nb": Language, "kl": Language, "prior": Prior}[settings["method"]](folder, tree)
+    return {"nb": Language, "kl": Language, "embedding": Embedded, "prior": Prior}[settings["method"]](folder, tree)

@@ -7,7 +7,7 @@ from geovw.errors import reported_briefly
 from geovw.pipeline.running import run
 from geovw.pipeline.task import STEP_FILE, Task
 
-_INPUTS = ("download", "read", "corpus", "tokens", "features", "grid", "fits", "counts")
+_INPUTS = ("download", "read", "corpus", "tokens", "features", "grid", "fits", "embed", "counts")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("stage")

@@ -18,7 +18,7 @@ from geovw.pipeline.job import Job
 from geovw.runtime.store import load, save
 from geovw.training.counts import Counts, language_models, select_features
 from geovw.training.merge import merge
-from geovw.training.parameters import Fitted
+from geovw.training.parameters import Embeddings, Fitted
 
 
 def city_source(job: Job) -> str | None:
@@ -35,6 +35,9 @@ def assemble(job: Job, out: Path) -> None:
         fits = [load(folder, "fitted", Fitted) for folder in job.task.folders("fits")]
         save(out, "weights", merge(fits, tree, vocabulary.size, settings))
         del fits
+        save(out, "weighting", load(job.folder("features"), "weighting", Weighting))
+    elif settings.method == "embedding":
+        save(out, "embeddings", load(job.folder("embed"), "embeddings", Embeddings))
         save(out, "weighting", load(job.folder("features"), "weighting", Weighting))
     else:
         _save_language_models(job, out)

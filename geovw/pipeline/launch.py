@@ -7,20 +7,20 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
 import platformdirs
-from tqdm import tqdm
 
 from geovw.errors import PREFIX, GeovwError
+from geovw.pipeline.progress import Progress
 from geovw.runtime.files import cache_folder, file_lock, is_full, is_writable
 
 LOCK_FILE = ".geovw.lock"
 _NO_SPACE = os.strerror(errno.ENOSPC)
-_STEPS_DONE = re.compile(r"(\d+) of (\d+) steps")
+_STEPS_DONE = re.compile(r"\d+ of (\d+) steps")
 _STARTED = re.compile(r"Job \d+: (.*)")
 _FAILED_LOG = re.compile(r"log: (\S+?),? .*check log file")
 
@@ -66,21 +66,15 @@ def run_with_progress(arguments: Sequence[str], folder: Path, *, quiet: bool, sh
 
 
 def _follow(log: Iterable[str], *, quiet: bool) -> list[str]:
-    """Show a bar on a terminal, and elsewhere a line for each step. Returns the log."""
-    lines, announced = [], set()
-    with tqdm(desc="planning", unit="job", leave=False, disable=True if quiet else None) as bar:
+    """Show Snakemake's log as progress, and return it."""
+    lines = []
+    with closing(Progress(quiet=quiet)) as progress:
         for line in log:
             lines.append(line)
-            if (started := _STARTED.match(line)) and started[1] not in announced:
-                announced.add(started[1])
-                bar.set_description(started[1])
-                if bar.disable and not quiet:
-                    print(started[1], file=sys.stderr)
+            if started := _STARTED.match(line):
+                progress.started(started[1])
             elif done := _STEPS_DONE.match(line):
-                bar.total = int(done[2])
-                bar.update()
-                if done[1] == done[2]:
-                    bar.close()  # The result is printed next.
+                progress.finished(int(done[1]))
     return lines
 
 
@@ -94,7 +88,10 @@ def _explanation(lines: list[str], folder: Path) -> str:
     if message is None:
         return f"Snakemake stopped:\n{''.join(lines).rstrip()}"
     # Jobs name their files from the folder that they run in.
-    message = f"{folder}/{message}" if message.startswith(("work/", "results/")) else message
+    return with_advice(f"{folder}/{message}" if message.startswith(("work/", "results/")) else message)
+
+
+def with_advice(message: str) -> str:
     return f"{message} Free some, or use --workdir; finished steps are kept." if _NO_SPACE in message else message
 
 

@@ -35,8 +35,9 @@ _NOT_FOR_READING = {
 
 
 class Plan:
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, study: Study, root: Path = Path()) -> None:
+        """`root` holds `work/` and `results/`."""
+        self.study, self.root = study, root
         self._corpora: dict[str, tuple[list[str], int]] = {}
 
     def result(self, configuration: Configuration) -> str:
@@ -45,20 +46,28 @@ class Plan:
         corpus, n_bytes = self.corpus(configuration.corpus)
         n_jobs = min(1 + n_bytes // _BYTES_A_TOKENS_JOB, MAX_TOKENS_JOBS)
         fields = settings.pick("fields", "optional_fields") if settings.fields is None else settings.pick("fields")
-        needs = {"corpus": corpus, "tokens": _step(configuration.corpus, "tokens", fields, {"corpus": corpus}, n_jobs)}
+        needs = {
+            "corpus": corpus,
+            "tokens": self._step(configuration.corpus, "tokens", fields, {"corpus": corpus}, n_jobs),
+        }
         features = settings.pick("words", "mentions", "bigrams", "character_grams", "min_users")
-        if weighted := settings.method == "lr":
+        if weighted := settings.method in ("lr", "embedding"):
             features |= settings.pick("weighting", "max_features", "feature_budget", "least_features")
-        needs["features"] = _step(name, "features", features, needs, weighted=weighted)
+        needs["features"] = self._step(name, "features", features, needs, weighted=weighted)
         needs["grid"] = self._grid(configuration, settings)
-        if weighted:
+        if settings.method == "lr":
             needs["fits"] = self._fits(configuration, needs["features"], n_bytes)
+        elif settings.method == "embedding":
+            data = {"features": needs["features"], "grid": needs["grid"]}
+            needs["embed"] = self._step(name, "embed", settings.pick("dimensions", "passes", "learning_rate"), data)
         else:
-            needs["counts"] = _step(name, "counts", settings.pick("frequency"), needs)
+            needs["counts"] = self._step(name, "counts", settings.pick("frequency"), needs)
         cities = self.study.corpora[configuration.corpus].cities
-        about: dict[str, Any] = {"folder": configuration.folder, "preset": configuration.preset, "cities": cities}
+        about: dict[str, Any] = {"folder": str(self.root / configuration.folder), "preset": configuration.preset}
         files = _existing([settings.geonames, cities])
-        return _step(name, "result", settings.model_dump(mode="json"), needs, files=files, **about)[0]
+        return self._step(name, "result", settings.model_dump(mode="json"), needs, files=files, cities=cities, **about)[
+            0
+        ]
 
     def corpus(self, name: str) -> tuple[list[str], int]:
         """The prepared corpus, and about how many bytes its sources have."""
@@ -69,16 +78,16 @@ class Plan:
             if local := [path for source in entry.source if not is_remote(source) for path in expand(source)]:
                 per_job = ceil(len(local) / MAX_READ_JOBS)
                 sources = [local[first : first + per_job] for first in range(0, len(local), per_job)]
-                reads = _step(name, "read", settings, {}, len(sources), sources=sources, **about)
+                reads = self._step(name, "read", settings, {}, len(sources), sources=sources, **about)
                 files = [path for read in reads for path in Task(Path(read)).files]
                 n_bytes = sum(path.stat().st_size for path in files) or _BUILT_IN_BYTES
             for source in filter(is_remote, entry.source):
-                download = {"download": _step(name, "download", {}, {}, source=source)}
+                download = {"download": self._step(name, "download", {}, {}, source=source)}
                 n_jobs = _WIKI_READ_JOBS if source.startswith("wikipedia:") else 1
-                reads += _step(name, "read", settings, download, n_jobs, **about)
+                reads += self._step(name, "read", settings, download, n_jobs, **about)
                 n_bytes += _REMOTE_BYTES
             about = {"hold_out_test": entry.hold_out_test, "files": _existing([*entry.labels, entry.cities])}
-            self._corpora[name] = _step(name, "corpus", entry.reading(), {"read": reads}, **about), n_bytes
+            self._corpora[name] = self._step(name, "corpus", entry.reading(), {"read": reads}, **about), n_bytes
         return self._corpora[name]
 
     def _grid(self, configuration: Configuration, settings: Settings) -> list[str]:
@@ -89,17 +98,18 @@ class Plan:
             shape["leaf_documents"] = 1
         cities = self.study.corpora[configuration.corpus].cities if settings.grid == "city" else None
         needs = {"corpus": self.corpus(configuration.corpus)[0]}
-        return _step(configuration.name, "grid", shape, needs, cities=cities, files=_existing([cities]))
+        return self._step(configuration.name, "grid", shape, needs, cities=cities, files=_existing([cities]))
 
     def _fits(self, configuration: Configuration, features: list[str], n_bytes: int) -> list[str]:
         """The root's job, then the batches of other parents."""
         settings = configuration.settings
         training = settings.pick("optimizer", "l2", "mem", "learning_rate", "negatives", "min_documents", "keep_vw")
+        training |= settings.pick("vw_arguments")
 
         def fit(grid: Settings, passes: int, n_jobs: int, *, root: bool) -> list[str]:
             own = {"passes": passes, "bits": fixed_bits(settings, root=root)}
             needs = {"features": features, "grid": self._grid(configuration, grid)}
-            return _step(configuration.name, "fit", training | own, needs, n_jobs, root=root)
+            return self._step(configuration.name, "fit", training | own, needs, n_jobs, root=root)
 
         # With a size given, the first level is the flat grid of that size, whose root every sf and depth can share.
         flat = settings if settings.size == "auto" else settings.model_copy(update={"depth": 1})
@@ -110,14 +120,15 @@ class Plan:
             fits += fit(settings, settings.sub_passes or settings.passes, n_batches, root=False)
         return fits
 
-
-def _step(name: str, stage: str, settings: dict[str, Any], needs: Needs, n_shares: int = 1, **more: Any) -> list[str]:
-    """Record a step and return its jobs' folders. It keeps the `name` of the first corpus or configuration to ask."""
-    step = {"stage": stage, "settings": settings, "needs": needs, "n_shares": n_shares, **more}
-    folder = f"work/{name.partition('/')[0]}/{stage}/{digest(step)}"
-    if not Path(folder, STEP_FILE).exists():
-        write_json(Path(folder, STEP_FILE), {"name": name} | step)
-    return [f"{folder}/{share}" for share in range(n_shares)]
+    def _step(
+        self, name: str, stage: str, settings: dict[str, Any], needs: Needs, n_shares: int = 1, **more: Any
+    ) -> list[str]:
+        """Record a step and return its jobs' folders. It keeps the `name` of the first configuration to ask."""
+        step = {"stage": stage, "settings": settings, "needs": needs, "n_shares": n_shares, **more}
+        folder = self.root / "work" / name.partition("/")[0] / stage / digest(step)
+        if not (folder / STEP_FILE).exists():
+            write_json((folder / STEP_FILE), {"name": name} | step)
+        return [f"{folder}/{share}" for share in range(n_shares)]
 
 
 def expand(source: str) -> list[str]:

@@ -5,6 +5,7 @@ import sys
 import time
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from geovw.errors import GeovwError
 from geovw.pipeline.task import Task
@@ -14,7 +15,12 @@ _RECORD_FILE = ".record.json"
 _BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
-def run(stage: str, task: Task) -> None:
+def stage_module(stage: str) -> ModuleType:
+    return import_module(f"geovw.pipeline.stages.{stage}")
+
+
+def run(stage: str, task: Task, stamp: str | None = None) -> None:
+    """A `stamp` is kept for `is_done`. Snakemake keeps its own."""
     # The same job of an earlier run may still be at work, if Snakemake alone was killed.
     with files.file_lock(task.output.with_name(f".lock-{task.share}")):
         files.remove_drafts(task.output.parent, task.output.name)
@@ -22,14 +28,24 @@ def run(stage: str, task: Task) -> None:
         started = time.perf_counter()
         with files.atomic_write(task.output) as draft:
             draft.mkdir()
-            import_module(f"geovw.pipeline.stages.{stage}").run(task, draft)
+            stage_module(stage).run(task, draft)
             # Snakemake's benchmark looks at a long job's memory only twice a minute, and so misses its peak.
-            peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _BYTES_PER_RSS_UNIT // 10**6
+            processes = [resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN] if stage == "fit" else [resource.RUSAGE_SELF]
+            peak_mb = max(resource.getrusage(who).ru_maxrss for who in processes) * _BYTES_PER_RSS_UNIT // 10**6
             seconds = round(time.perf_counter() - started, 2)
             costs[str(task.output)] = {"stage": stage, "seconds": seconds, "peak_mb": peak_mb}
-            files.write_json(draft / _RECORD_FILE, {"sizes": files.file_sizes(draft), "costs": costs})
+            files.write_json(draft / _RECORD_FILE, {"sizes": files.file_sizes(draft), "costs": costs, "stamp": stamp})
         if stage == "result":
             files.write_json(Path(task.step["folder"], "cost.json"), costs)
+
+
+def is_done(task: Task, stamp: str) -> bool:
+    if task.stage == "result" and not Path(task.step["folder"], "cost.json").exists():
+        return False
+    try:
+        return files.read_json(task.output / _RECORD_FILE)["stamp"] == stamp
+    except (FileNotFoundError, ValueError):
+        return False
 
 
 def _checked_record(output: Path) -> dict:

@@ -14,7 +14,7 @@ from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError, did_you_mean
 from geovw.runtime.files import digest
 from geovw.settings import PRESETS, Settings, from_preset, validated
-from geovw.training.memory import fixed_bits, table_mb
+from geovw.training.vw_options import extra_arguments
 
 NAME = r"[A-Za-z0-9_][A-Za-z0-9_-]*"
 IN_PATH = ("grid", "size", "sf", "depth")
@@ -147,12 +147,7 @@ class Study:
         if corpus not in self.corpora:
             raise GeovwError(f"{where}: there is no corpus {corpus!r}. {did_you_mean(str(corpus), self.corpora)}")
         settings = from_preset(preset, {"fields": self.corpora[corpus].fields} | overrides, where)
-        bits = max(fixed_bits(settings, root=root) or 0 for root in (True, False))
-        if settings.method == "lr" and self.max_memory_mb and table_mb(bits, settings) > self.max_memory_mb:
-            raise GeovwError(
-                f"{where}: a table of {bits} bits needs {table_mb(bits, settings):,} MB, but a job may have "
-                f"{self.max_memory_mb:,}. Lower bits or mem."
-            )
+        extra_arguments(settings.vw_arguments, settings.optimizer, where)
         return Configuration(corpus, experiment, preset, settings)
 
 

@@ -1,5 +1,6 @@
 """What one job is asked to do: its step's settings, its share of the work, and the folders that it may read."""
 
+from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -20,6 +21,8 @@ class Task:
         self.needs: Needs = needs or self.step["needs"]
         self.settings: Any = SimpleNamespace(**self.step["settings"])
         """Only those that the step's name covers, so that it cannot depend on another unnoticed."""
+        self.cancel: Callable[[], None] = lambda: None
+        """Set by a job that another thread can cut short."""
 
     @property
     def inputs(self) -> list[Path]:

@@ -1,7 +1,8 @@
-"""Training one model: a study of one configuration, run by the same rules as any other."""
+"""Training one model: a study of one configuration, made by the same stages as any other."""
 
 import filecmp
 import os
+import re
 import shutil
 import sys
 from collections.abc import Sequence
@@ -13,9 +14,10 @@ from geovw.corpus.download import fetch, is_remote
 from geovw.corpus.parts import read_tally
 from geovw.errors import GeovwError, did_you_mean
 from geovw.evaluation.summary import training_summary
-from geovw.pipeline.launch import LOCK_FILE, run_with_progress
-from geovw.pipeline.plan import BUILT_IN, expand
-from geovw.pipeline.study import CorpusEntry, Study
+from geovw.pipeline.direct import run_directly
+from geovw.pipeline.launch import LOCK_FILE, run_with_progress, with_advice
+from geovw.pipeline.plan import BUILT_IN, Plan, expand
+from geovw.pipeline.study import Configuration, CorpusEntry, Study
 from geovw.runtime.files import DRAFT_PREFIX, discard, file_lock, read_json, remove_drafts, write_json
 from geovw.runtime.publishing import published
 from geovw.runtime.store import check_replaceable, open_model, publish
@@ -29,8 +31,11 @@ if TYPE_CHECKING:
 
 Source = str | os.PathLike[str]
 
+# Beyond this, starting jobs is a small part of the time, and Snakemake keeps them within the memory.
+MOST_BYTES_IN_ONE_PROCESS = 400 * 10**6
 _CONFIG_FILE = "geovw-train.json"
 _FRAME_FILE = "documents.parquet"
+_KEPT_VW = re.compile(r"\d+\.(vw|model)|(features|labels|rows)\.parquet")
 _STUDY_KEYS = ("batches", "max_memory_mb")
 _CORPUS_KEYS = set(CorpusEntry.model_fields) - {"source", "fields", "predictions", "map_text"}
 
@@ -85,7 +90,8 @@ def train_model(
     named = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
     sources = [str(folder / _FRAME_FILE)] if is_frame(corpus) else _absolute(named)
     config = _config(sources, preset, settings)
-    ((result, configuration),) = Study(config).configurations.items()
+    study = Study(config)
+    ((result, configuration),) = study.configurations.items()
     if configuration.settings.keep_vw:
         _vw_folder(output)
     _check_workdir(folder, output)
@@ -100,10 +106,7 @@ def train_model(
             _write_if_changed(corpus, folder / _FRAME_FILE)
         (run := folder / "run").mkdir(exist_ok=True)
         _discard_if_damaged(run / result)
-        arguments = [f"{result}/metrics.json", "--configfile", f"../{_CONFIG_FILE}"]
-        # SNAKEMAKE_PROFILE may name a cluster, which is for studies.
-        arguments += ["--profile", "none", "--cores", str(cores or available_cores())]
-        run_with_progress(arguments, run, quiet=quiet)
+        _make(study, configuration, run, cores or available_cores(), quiet=quiet)
         _deliver(run / result, output)
         metrics = read_json(run / result / "metrics.json")
         prepared = run / metrics["work"]["corpus"][0]
@@ -115,6 +118,19 @@ def train_model(
             (folder / _FRAME_FILE).unlink(missing_ok=True)
             shutil.rmtree(folder)
     return run / result, prepared
+
+
+def _make(study: Study, configuration: Configuration, run: Path, cores: int, *, quiet: bool) -> None:
+    plan, sources = Plan(study, run), study.corpora[configuration.corpus].source
+    if any(map(is_remote, sources)) or plan.corpus(configuration.corpus)[1] > MOST_BYTES_IN_ONE_PROCESS:
+        arguments = [f"{configuration.folder}/metrics.json", "--configfile", f"../{_CONFIG_FILE}"]
+        # SNAKEMAKE_PROFILE may name a cluster, which is for studies.
+        run_with_progress([*arguments, "--profile", "none", "--cores", str(cores)], run, quiet=quiet)
+        return
+    try:
+        run_directly(Path(plan.result(configuration)), cores, study.max_memory_mb or 0, quiet=quiet)
+    except GeovwError as error:
+        raise GeovwError(with_advice(str(error))) from error
 
 
 def _check_workdir(folder: Path, output: Path) -> None:
@@ -182,7 +198,7 @@ def _deliver(result: Path, output: Path) -> None:
 def _vw_folder(output: Path) -> Path:
     """Where `keep_vw` puts VW's files. They describe single documents, so they stay out of the model."""
     folder = output.with_name(f"{output.name}.vw")
-    if folder.exists() and (folder.is_file() or any(path.suffix not in (".vw", ".model") for path in folder.iterdir())):
+    if folder.exists() and (folder.is_file() or not all(_KEPT_VW.fullmatch(path.name) for path in folder.iterdir())):
         raise GeovwError(
             f"{folder}: it exists and holds something other than VW's files, so it will not be overwritten."
         )

@@ -10,14 +10,15 @@ from geovw.pipeline.task import Task
 from geovw.report.chapter import write_chapter
 from geovw.report.page import render
 from geovw.report.runs import Run, Sweep
-from geovw.runtime.files import atomic_write, read_json
+from geovw.runtime.files import read_json
+from geovw.runtime.publishing import published
 
 PAGE, FILES = Path("results/report.html"), Path("results/report.files")
 
 
 def write_report(study: Study, jobs: dict[str, str]) -> None:
     runs = [Run(configuration, Job(Task(Path(jobs[folder])))) for folder, configuration in study.configurations.items()]
-    with atomic_write(PAGE) as page, atomic_write(FILES) as files:
+    with published(PAGE) as page, published(FILES) as files:
         files.mkdir()
         chapters = []
         for name, entry in study.corpora.items():

@@ -8,10 +8,10 @@ from geovw.errors import GeovwError
 from geovw.features.vectors import Vectors
 from geovw.runtime.compiled import kernel
 from geovw.settings import MAX_BITS, Settings
-from geovw.training import vw
 from geovw.training.memory import table_mb
 from geovw.training.parameters import Fitted
 from geovw.training.shards import Shard, ShardWriter
+from geovw.training.vw import Trainer
 
 # L-BFGS saves a last step that it never evaluated. If that is this much worse than the best it saw, go back.
 _WORSE_BY = 1.05
@@ -19,21 +19,20 @@ _LOG_PRECISION = 1e-5
 _VW_SCORE_LIMIT = 50.0
 
 
-def fit_batch(writer: ShardWriter, parents: list[int], settings: Settings, max_memory_mb: int, out: Path) -> Fitted:
+def fit_batch(
+    trainer: Trainer, writer: ShardWriter, parents: list[int], settings: Settings, max_memory_mb: int, out: Path
+) -> Fitted:
     features, biases, weights = [np.zeros(0, np.int32)], [np.zeros(0, np.float32)], [np.zeros(0, np.float32)]
     for parent in parents:
         shard = writer.write(parent, out / f"{parent}.vw")
-        if shard.bits > MAX_BITS or 0 < max_memory_mb < table_mb(shard.bits, settings):
-            raise GeovwError(
-                f"Cell {parent} has {shard.problem.n_classes:,} children and {shard.problem.n_features:,} features. "
-                f"Their table of {table_mb(shard.bits, settings):,} MB is more than VW or a job may have: use larger "
-                "cells, more levels, or set bits."
-            )
-        fitted = _fit_parent(writer, shard, settings)
+        _check_size(parent, shard, settings, max_memory_mb)
+        fitted = _fit_parent(trainer, writer, shard, settings)
         features.append(shard.features)
         biases.append(fitted[0] * np.float32(shard.bias))
         weights.append(fitted[shard.indices].ravel())
-        if not settings.keep_vw:
+        if settings.keep_vw:
+            np.savez(out / f"{parent}.npz", rows=shard.rows, features=shard.features, indices=shard.indices)
+        else:
             shard.path.unlink()
     n_features = np.array([len(own) for own in features[1:]], np.int64)
     return Fitted(
@@ -41,20 +40,29 @@ def fit_batch(writer: ShardWriter, parents: list[int], settings: Settings, max_m
     )
 
 
-def _fit_parent(writer: ShardWriter, shard: Shard, settings: Settings) -> np.ndarray:
+def _check_size(parent: int, shard: Shard, settings: Settings, max_memory_mb: int) -> None:
+    if shard.bits > MAX_BITS or 0 < max_memory_mb < table_mb(shard.bits, settings):
+        raise GeovwError(
+            f"Cell {parent} has {shard.problem.n_classes:,} children and {shard.problem.n_features:,} features. "
+            f"Their table of {table_mb(shard.bits, settings):,} MB is more than VW or a job may have: use larger "
+            "cells or more levels, or lower bits."
+        )
+
+
+def _fit_parent(trainer: Trainer, writer: ShardWriter, shard: Shard, settings: Settings) -> np.ndarray:
     def objective(weights: np.ndarray) -> float:
         """What VW's L-BFGS minimises and logs: logistic loss plus the L2 penalty, for each row and class."""
         loss = _logistic_loss(weights, writer.vectors, shard.rows, shard.labels, writer.index, shard.bias)
         penalty = 0.5 * settings.l2 * np.square(weights).sum(dtype=np.float64)
         return (loss + penalty) / (shard.problem.n_rows * shard.problem.n_classes)
 
-    weights, losses = vw.fit(shard, settings, settings.passes)
+    weights, losses = trainer.fit(shard, settings, settings.passes)
     if settings.optimizer == "online":
         return weights
     best_pass = min(losses, key=losses.__getitem__)
     tolerated = _WORSE_BY * losses[best_pass] + _LOG_PRECISION
     if objective(weights) > tolerated:
-        weights = vw.fit(shard, settings, max(2, best_pass - 1)).weights
+        weights = trainer.fit(shard, settings, max(2, best_pass - 1)).weights
         if objective(weights) > tolerated:
             cause = "Vowpal Wabbit's saved model is worse than its log says. Raise passes or l2."
             raise GeovwError(f"{shard.path}: {cause}")

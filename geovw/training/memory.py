@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from geovw.settings import Settings
+from geovw.settings import MAX_BITS, Settings
 
 _LEAST_BITS = 4
 _ONLINE_BYTES_PER_WEIGHT, _BFGS_BYTES_PER_WEIGHT, _BYTES_PER_REMEMBERED_STEP = 8, 16, 8
@@ -20,8 +20,12 @@ class Problem(NamedTuple):
     n_entries: int
 
     def bits(self, fixed: int | None) -> int:
-        """Of a table that holds the features and the bias."""
-        return fixed or max(_LEAST_BITS, ((self.n_features + 1) * class_stride(self.n_classes) - 1).bit_length())
+        """Of the largest table that it may need."""
+        return min(fixed or MAX_BITS, table_bits(self.n_features + 1, self.n_classes))
+
+
+def table_bits(n_indices: int, n_classes: int) -> int:
+    return max(_LEAST_BITS, (n_indices * class_stride(n_classes) - 1).bit_length())
 
 
 def class_stride(n_classes: int) -> int:

@@ -36,6 +36,16 @@ class Weights(NamedTuple):
     sharpness: float
 
 
+class Embeddings(NamedTuple):
+    embedding: np.ndarray
+    """`(features, dimensions)`."""
+    field: np.ndarray
+    """Each feature's field."""
+    weight: np.ndarray
+    """`(cells, fields x dimensions)`."""
+    bias: np.ndarray
+
+
 class LanguageModels(NamedTuple):
     feature_start: np.ndarray
     cell: np.ndarray

@@ -14,7 +14,7 @@ from geovw.features.vectors import Vectors
 from geovw.grids.tree import Layout, Tree
 from geovw.runtime.compiled import kernel, subroutine
 from geovw.settings import Settings
-from geovw.training.memory import Problem, class_stride
+from geovw.training.memory import Problem, class_stride, table_bits
 from geovw.training.problems import examples
 
 _ROWS_AT_ONCE = 10_000
@@ -27,13 +27,20 @@ _BLANK, _BAR, _COLON, _POINT, _ZERO, _NEWLINE = b" |:.0\n"
 class Shard(NamedTuple):
     path: Path
     problem: Problem
-    bits: int
     rows: np.ndarray
     labels: np.ndarray
     features: np.ndarray
     indices: np.ndarray
     """Each feature's VW index. Index 0 is the bias."""
     bias: float
+
+    @property
+    def n_indices(self) -> int:
+        return int(self.indices.max(initial=0)) + 1
+
+    @property
+    def bits(self) -> int:
+        return table_bits(self.n_indices, self.problem.n_classes)
 
 
 class ShardWriter:
@@ -54,7 +61,7 @@ class ShardWriter:
             for first in range(0, len(rows), _ROWS_AT_ONCE):
                 some = slice(first, first + _ROWS_AT_ONCE)
                 file.write(_lines(self.vectors, rows[some], labels[some], self.index, bias))
-        return Shard(path, problem, problem.bits(self._settings.bits), rows, labels, self._features, indices, bias)
+        return Shard(path, problem, rows, labels, self._features, indices, bias)
 
 
 def _bias(n_rows: int) -> float:
@@ -67,13 +74,20 @@ def _bias(n_rows: int) -> float:
 
 
 def _place(keys: np.ndarray, problem: Problem, bits: int | None, parent: int) -> np.ndarray:
-    """Each feature's VW index: its own, or where it folds into a table of `bits`."""
+    """Each feature's VW index. With `bits`, those that fold into one slot of such a table share an index.
+
+    A slot that no feature folds into would stay zero, so leaving those out gives the same model from a smaller table.
+    """
     if bits is None:
         return np.arange(1, len(keys) + 1, dtype=np.int32)
     room = 2**bits // class_stride(problem.n_classes) - 1
     if room < 1:
         raise GeovwError(f"{bits} bits cannot hold the {problem.n_classes} children of cell {parent}. Raise bits.")
-    return (1 + (keys >> _KEY_LABEL_BITS) % np.uint64(room)).astype(np.int32)
+    return 1 + _renumbered((keys >> _KEY_LABEL_BITS) % np.uint64(room))
+
+
+def _renumbered(slots: np.ndarray) -> np.ndarray:
+    return np.unique(slots, return_inverse=True)[1].astype(np.int32)
 
 
 @kernel

@@ -1,23 +1,28 @@
-"""The only module that runs Vowpal Wabbit. VW accepts many bad inputs in silence, so every fit is checked."""
+"""Fitting one parent with Vowpal Wabbit. VW accepts many bad inputs in silence, so every fit is checked."""
 
-import os
+import json
 import re
-from contextlib import suppress
-from itertools import repeat
-from typing import NamedTuple
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
 
 import numpy as np
-from vowpalwabbit import Workspace
 
 from geovw.errors import GeovwError
 from geovw.settings import Settings
 from geovw.training.memory import class_stride
 from geovw.training.shards import Shard
+from geovw.training.vw_options import UPDATE_RULES, extra_arguments
 
 # VW's own default can stop while the model is still the class prior.
 _TERMINATION = "1e-5"
 _NO_PROGRESS_LINES = 2**30
 _LOGGED_PASS = re.compile(r"\s*(\d+) (\d+\.\d+)\s*\t")
+_SAVED_WEIGHT = np.dtype([("slot", "<u4"), ("weight", "<f4")])
 
 
 class Fit(NamedTuple):
@@ -27,49 +32,83 @@ class Fit(NamedTuple):
     """The objective that L-BFGS logged in each pass. It belongs to the weights from the pass before."""
 
 
-def schedule_as_batch() -> None:
-    """Stop VW's parser and learner threads from interrupting each other at every example, which costs a quarter."""
-    with suppress(AttributeError, OSError):  # Only Linux has this policy.
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+class Trainer(NamedTuple):
+    """A process of `vw_process.py`."""
+
+    process: Any
+    complaints: IO[bytes]
+
+    def fit(self, shard: Shard, settings: Settings, passes: int) -> Fit:
+        """Train one-against-all logistic regression. With `keep_vw`, VW's model is written beside the shard."""
+        n_rows, shape = shard.problem.n_rows, (shard.n_indices, shard.problem.n_classes)
+        try:
+            reply = self._ask(_arguments(shard, settings, passes), *shape)
+        finally:
+            shard.path.with_suffix(".cache").unlink(missing_ok=True)
+        weights = np.empty(shape, np.float32)
+        if "error" in reply:
+            cause = reply["error"]
+        elif self.process.stdout.readinto(weights) < weights.nbytes:
+            cause = "it was killed."
+        elif reply["n_seen"] % n_rows or reply["n_seen"] < n_rows * min(passes, 2):
+            cause = f"it saw {reply['n_seen']:,.0f} examples, not whole passes over {n_rows:,}. Is the disk full?"
+        elif not np.isfinite(weights).all():
+            cause = "some weights are not finite."
+        elif settings.keep_vw and not holds_weights(shard.path.with_suffix(".model"), weights):
+            cause = "its saved model is not whole. Is the disk full?"
+        else:
+            passes_logged = filter(None, map(_LOGGED_PASS.match, reply["log"]))
+            return Fit(weights, {int(line[1]): float(line[2]) for line in passes_logged})
+        raise GeovwError(f"{shard.path}: Vowpal Wabbit's fit failed: {cause}")
+
+    def _ask(self, arguments: list[str], n_indices: int, n_classes: int) -> dict[str, Any]:
+        sizes = {"n_indices": n_indices, "n_classes": n_classes, "class_stride": class_stride(n_classes)}
+        with suppress(BrokenPipeError):
+            self.process.stdin.write(json.dumps({"arguments": arguments, **sizes}).encode() + b"\n")
+            self.process.stdin.flush()
+        if reply := self.process.stdout.readline():
+            return json.loads(reply)
+        self.complaints.seek(0)
+        last_words = self.complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return {"error": last_words or "it was killed, perhaps for want of memory."}
 
 
-def fit(shard: Shard, settings: Settings, passes: int) -> Fit:
-    """Train one-against-all logistic regression. With `keep_vw`, VW's model is written beside the shard."""
-    data, n_rows, n_classes = shard.path, shard.problem.n_rows, shard.problem.n_classes
-    cache, n_indices = data.with_suffix(".cache"), int(shard.indices.max(initial=0)) + 1
-    arguments = ["--data", data, "--predict_only_model", "--bit_precision", shard.bits]
+@contextmanager
+def start_trainer() -> Iterator[Trainer]:
+    # -P keeps the script's folder, whose modules have common names, off its path.
+    command = [sys.executable, "-P", str(Path(__file__).with_name("vw_process.py"))]
+    with TemporaryFile() as complaints:
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=complaints)
+        try:
+            yield Trainer(process, complaints)
+        finally:
+            process.kill()
+            process.communicate()
+
+
+def _arguments(shard: Shard, settings: Settings, passes: int) -> list[str]:
+    n_classes, extra = shard.problem.n_classes, extra_arguments(settings.vw_arguments, settings.optimizer)
+    arguments = ["--data", shard.path, "--predict_only_model", "--bit_precision", shard.bits]
     arguments += ["--oaa", n_classes, "--indexing", 1, "--loss_function", "logistic", "--noconstant", "--holdout_off"]
     if settings.keep_vw:
-        arguments += ["--final_regressor", data.with_suffix(".model")]
+        arguments += ["--final_regressor", shard.path.with_suffix(".model")]
     if passes > 1:
-        arguments += ["--passes", passes, "--cache_file", cache, "--kill_cache"]
+        arguments += ["--passes", passes, "--cache_file", shard.path.with_suffix(".cache"), "--kill_cache"]
     if settings.optimizer == "bfgs":
-        arguments += ["--bfgs", "--l2", settings.l2, "--mem", settings.mem, "--termination", _TERMINATION]
+        arguments += ["--bfgs", "--l2", settings.l2, "--mem", settings.mem]
+        if "--termination" not in extra:
+            arguments += ["--termination", _TERMINATION]
     else:
-        arguments += ["--adaptive", "--learning_rate", settings.learning_rate, "--progress", _NO_PROGRESS_LINES]
+        arguments += ["--learning_rate", settings.learning_rate, "--progress", _NO_PROGRESS_LINES]
+        if UPDATE_RULES.isdisjoint(extra):
+            arguments += ["--adaptive"]
         if settings.negatives and settings.negatives < n_classes - 1:
             arguments += ["--oaa_subsample", settings.negatives]
-    try:
-        workspace = Workspace(arg_list=[str(argument) for argument in arguments], enable_logging=True)
-        n_seen, weights = workspace.get_weighted_examples(), _weights(workspace, n_indices, n_classes)
-        workspace.finish()
-    except RuntimeError as error:
-        raise GeovwError(f"{data}: Vowpal Wabbit failed: {error}") from error
-    finally:
-        cache.unlink(missing_ok=True)
-    log = workspace.get_driver_output()
-    if n_seen % n_rows or n_seen < n_rows * min(passes, 2):
-        cause = f"it saw {n_seen:,.0f} examples, which is not whole passes over {n_rows:,}. Is the disk full?"
-    elif not np.isfinite(weights).all():
-        cause = "some weights are not finite."
-    else:
-        return Fit(weights, {int(line[1]): float(line[2]) for line in map(_LOGGED_PASS.match, log) if line})
-    raise GeovwError(f"{data}: Vowpal Wabbit's fit failed: {cause}")
+    return [*map(str, arguments), *extra]
 
 
-def _weights(workspace: Workspace, n_indices: int, n_classes: int) -> np.ndarray:
-    """Asked for one by one. Saving a model takes VW several times as long, as it also formats each weight as text."""
-    first = np.arange(n_indices, dtype=np.uint32)[:, None] * class_stride(n_classes)
-    wanted = (first + np.arange(n_classes, dtype=np.uint32)).ravel()
-    values = map(workspace.get_weight, wanted.data, repeat(0))
-    return np.fromiter(values, np.float32, len(wanted)).reshape(n_indices, n_classes)
+def holds_weights(model: Path, weights: np.ndarray) -> bool:
+    """Whether a VW model file ends with just these weights. It lists the ones that are not zero, after a header."""
+    expected, saved = weights[weights != 0], model.read_bytes()
+    header_bytes = len(saved) - len(expected) * _SAVED_WEIGHT.itemsize
+    return header_bytes > 0 and np.array_equal(np.frombuffer(saved[header_bytes:], _SAVED_WEIGHT)["weight"], expected)

@@ -12,6 +12,7 @@ rule result:
         features=RESULT.needs("features"),
         grid=RESULT.needs("grid"),
         fits=RESULT.needs("fits"),
+        embed=RESULT.needs("embed"),
         counts=RESULT.needs("counts"),
     output:
         metrics="results/{corpus}/" + CONFIGURATION + "/metrics.json",
@@ -26,7 +27,7 @@ rule result:
     # Only a blend of several kinds of evidence has enough to fit for a second thread to pay.
     threads: lambda wildcards: 2 if RESULT.task(wildcards).settings.evidence else 1
     resources:
-        mem_mb=RESULT.mem_mb(corpus=6.0, tokens=1.0, features=1.5, fits=1.6, counts=5.0),
+        mem_mb=RESULT.mem_mb(corpus=6.0, tokens=1.0, features=1.5, fits=1.6, embed=2.0, counts=5.0),
         runtime=RESULT.runtime(),
     params:
         job=lambda wildcards: str(RESULT.task(wildcards).output),
@@ -36,5 +37,5 @@ rule result:
         "result for {params.name}"
     shell:
         "{workflow.geovw_job:q} result --corpus {input.corpus:q} --tokens {input.tokens:q} "
-        "--features {input.features:q} --grid {input.grid:q} --fits {input.fits:q} --counts {input.counts:q} "
-        "--threads {threads} --job {params.job:q} > {log:q} 2>&1"
+        "--features {input.features:q} --grid {input.grid:q} --fits {input.fits:q} --embed {input.embed:q} "
+        "--counts {input.counts:q} --threads {threads} --job {params.job:q} > {log:q} 2>&1"

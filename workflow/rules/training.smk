@@ -6,8 +6,10 @@ from geovw.runtime.store import load
 from geovw.training.memory import Problem, fit_mb, fit_seconds
 from geovw.training.problems import batch_parents
 
+SECONDS_PER_VECTORS_MB = 3
 GRID = Stage("grid")
 FIT = Stage("fit")
+EMBED = Stage("embed")
 COUNTS = Stage("counts")
 
 
@@ -73,6 +75,31 @@ rule fit:
     shell:
         "{workflow.geovw_job:q} fit --features {input.features:q} --grid {input.grid:q} "
         "--max-memory-mb {workflow.geovw_max_memory_mb} --job {output:q} > {log:q} 2>&1"
+
+
+rule embed:
+    """Fit word embeddings and a softmax over a flat grid's cells."""
+    input:
+        features=EMBED.needs("features"),
+        grid=EMBED.needs("grid"),
+    output:
+        directory("work/{corpus}/embed/{step}/{share}"),
+    log:
+        "logs/{corpus}/embed/{step}/{share}.log",
+    benchmark:
+        "logs/{corpus}/embed/{step}/{share}.tsv"
+    threads: 4
+    resources:
+        mem_mb=EMBED.mem_mb(features=12.0),
+        runtime=EMBED.runtime(lambda task: SECONDS_PER_VECTORS_MB * task.settings.passes * megabytes(task.inputs)),
+    params:
+        name=EMBED.configuration,
+        stamp=EMBED.stamp,
+    message:
+        "embed for {params.name}"
+    shell:
+        "{workflow.geovw_job:q} embed --features {input.features:q} --grid {input.grid:q} "
+        "--job {output:q} > {log:q} 2>&1"
 
 
 rule counts:

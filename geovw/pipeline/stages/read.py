@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from geovw.corpus.prepare import read_source
 from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.sources import read_source
 from geovw.pipeline.task import Task
 
 

@@ -23,9 +23,11 @@ from geovw.model.columns import answer_columns
 from geovw.model.locator import Locator, in_batches, joined
 from geovw.pipeline.assemble import assemble, city_source
 from geovw.pipeline.job import Job
+from geovw.pipeline.kept_vw import keep_vw_files
 from geovw.pipeline.staleness import library_versions
 from geovw.pipeline.task import Task
-from geovw.runtime.files import atomic_write, link_or_copy, remove, remove_drafts, write_json
+from geovw.runtime.files import remove, remove_drafts, write_json
+from geovw.runtime.publishing import published
 from geovw.runtime.store import publish
 from geovw.settings import Settings
 
@@ -72,9 +74,12 @@ def run(task: Task, scratch: Path) -> None:
         | library_versions(),
     }
     publish(arrays, manifest, folder / "model")
-    with atomic_write(folder / "predictions.parquet") as draft:
+    with published(folder / "predictions.parquet") as draft:
         pq.write_table(predictions, draft)
-    _keep_vw_files(job, folder / "vw")
+    remove(folder / "vw")
+    if job.settings.keep_vw and job.settings.method == "lr":
+        with published(folder / "vw") as draft:
+            keep_vw_files(job, locator.sites.degrees(slice(len(tree.parent))), draft)
     about = {key: manifest[key] for key in ("preset", "settings", "fields")}
     write_json(folder / "metrics.json", scores | sizes | about | {"work": task.needs})
 
@@ -103,13 +108,3 @@ def _dumps(task: Task) -> list[str]:
     """The Wikipedia dumps behind the corpus. Plain URLs are never recorded, as they can hold tokens."""
     downloads = {folder for read in Task(task.folder("corpus")).inputs for folder in Task(read).inputs}
     return dumps_among(path.name for folder in downloads for path in folder.glob("*"))
-
-
-def _keep_vw_files(job: Job, target: Path) -> None:
-    remove(target)
-    if job.settings.keep_vw and job.settings.method == "lr":
-        with atomic_write(target) as draft:
-            draft.mkdir()
-            for folder in job.task.folders("fits"):
-                for path in [*folder.glob("*.vw"), *folder.glob("*.model")]:
-                    link_or_copy(path, draft / path.name)
