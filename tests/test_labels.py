@@ -102,6 +102,7 @@ def test_a_place_of_the_gazetteer_is_called_what_it_is(places):
     assert columns["country_name"] == ["Kenya", "United States", "United States", None, None]
     assert columns["admin1"] == [None, "TX", "TX", None, None]
     np.testing.assert_array_equal(columns["place_km"], [0, 0, 0, 0, np.nan])
+    assert not any(map(len, labels.columns(sites, np.zeros(0, int)).values()))
     assert labels.geonameids(sites, np.array([0, 1, -1])).tolist() == [192950, 4736286, 0]
 
 

@@ -75,18 +75,17 @@ def label_sites(named: NamedSites, gazetteer_places: pa.Table, cities: pa.Dictio
     place_territory, codes = _territories_of(places, borders)
     territory, place_steps = place_territory[label], np.zeros(len(label), np.uint16)
     territory[points] = borders.territories(degrees[points])
-    apart = sphere.to_vectors(degrees[points]) - sphere.to_vectors(degrees_of(places)[label[points]])
-    place_km = sphere.arc_km(np.linalg.norm(apart, axis=1))
+    place_km = sphere.distance_km(degrees[points], degrees_of(places)[label[points]])
     place_steps[points] = np.fmin(np.rint(STEPS_PER_KM * place_km), UNKNOWN_STEPS)
     kind = pc.index_in(places["kind"], pa.array(PLACE_KINDS)).to_numpy()
-    names = _tab_ended(places["name"]).combine_chunks()
+    names = _tab_separated(places["name"]).combine_chunks()
     start = np.append(0, pc.binary_length(names).to_numpy().cumsum())
     return SiteLabels(
         kind=np.where(is_place, kind[label], PLACE_KINDS.index("point")).astype(np.uint8),
-        place_steps=place_steps,
+        place_steps=np.append(np.trim_zeros(place_steps, "b"), np.uint16(0)),
         territory=territory,
         city=np.zeros(0, np.int32) if cities is None else cities.indices.to_numpy().astype(np.int32),
-        city_text=np.array([] if cities is None else _tab_ended(cities.dictionary).to_pylist(), "S"),
+        city_text=np.array([] if cities is None else _tab_separated(cities.dictionary).to_pylist(), "S"),
         start=start.astype(np.int32),
         text=np.frombuffer(names.buffers()[-1], np.uint8)[: start[-1]],
         geonameid=places["geonameid"].to_numpy(),
@@ -113,10 +112,10 @@ def _territory_text(borders: Borders, places: pa.Table) -> np.ndarray:
     countries, regions = (places.filter(pc.equal(places["kind"], kind)) for kind in ("country", "region"))
     country_name = countries["name"].take(pc.index_in(country, countries["country"]))
     admin1_name = regions["name"].take(pc.index_in(pa.array(borders.code).cast(pa.string()), _codes_of(regions)))
-    return np.array(_tab_ended(country, admin1, country_name, admin1_name).to_pylist(), "S")
+    return np.array(_tab_separated(country, admin1, country_name, admin1_name).to_pylist(), "S")
 
 
-def _tab_ended(*columns: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+def _tab_separated(*columns: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """A user's own name for a place may hold a tab."""
     cells = [pc.replace_substring(column.fill_null(""), "\t", " ") for column in columns]
-    return pc.binary_join_element_wise(*cells, "", "\t").cast(pa.binary())
+    return pc.binary_join_element_wise(*cells, "\t").cast(pa.binary())

@@ -20,12 +20,12 @@ _KIND_NAMES = np.array([*PLACE_KINDS, None], object)
 
 
 class SiteLabels(NamedTuple):
-    """Texts are in UTF-8, and each ends with a tab."""
+    """Texts are in UTF-8. Tabs part their columns."""
 
     kind: np.ndarray
     """For each site, its number in `PLACE_KINDS`."""
     place_steps: np.ndarray
-    """For each site, how far its place is, in `STEPS_PER_KM`."""
+    """For each site, how far its place is, in `STEPS_PER_KM`. The last stands for all further sites too."""
     territory: np.ndarray
     """For each site. A place of the gazetteer has its own, and a point that of the borders."""
     city: np.ndarray
@@ -38,14 +38,15 @@ class SiteLabels(NamedTuple):
     """For each label."""
     territory_text: np.ndarray
     """For each territory, its `TERRITORY_COLUMNS`."""
-    run_start: np.ndarray
+    first_run: np.ndarray
+    run_column: np.ndarray
     run_territory: np.ndarray
     code: np.ndarray
     """The `Borders`, with further territories for places in regions that the map lacks."""
 
     @property
     def borders(self) -> Borders:
-        return Borders(self.run_start, self.run_territory, self.code)
+        return Borders(self.first_run, self.run_column, self.run_territory, self.code)
 
     def columns(self, sites: Sites, site: np.ndarray, offset_km: np.ndarray | None = None) -> dict[str, Any]:
         """`lat`, `lon`, `place`, `place_kind`, `place_km` and the `TERRITORY_COLUMNS` for some sites.
@@ -54,7 +55,10 @@ class SiteLabels(NamedTuple):
         `offset_km` is `(sites, 3)`, and moves answers away from their sites, which must then be places.
         """
         is_site = site >= 0
-        degrees, steps = np.where(is_site[:, None], sites.degrees(site), np.nan), self.place_steps[site]
+        degrees, steps = (
+            np.where(is_site[:, None], sites.degrees(site), np.nan),
+            self.place_steps.take(site, mode="clip"),
+        )
         place_km = np.where(is_site & (steps != UNKNOWN_STEPS), steps / STEPS_PER_KM, np.nan)
         territory = np.where(is_site, self.territory[site], NO_TERRITORY)
         if offset_km is not None and offset_km.any():
@@ -76,13 +80,13 @@ class SiteLabels(NamedTuple):
         return np.where((site >= 0) & (self.kind[site] > 0), self.geonameid[sites.label[site]], 0)
 
     def cities(self, site: np.ndarray) -> list[str | None]:
-        return _split(np.where(site >= 0, self.city_text[self.city[site]], b"\t").tolist())
+        return _split(np.where(site >= 0, self.city_text[self.city[site]], b"").tolist())
 
     def _places(self, labels: np.ndarray) -> list[str | None]:
         text, bounds = self.text.data, zip(self.start[labels].tolist(), self.start[labels + 1].tolist(), strict=True)
-        return _split([text[first:last] or b"\t" for first, last in bounds])
+        return _split([text[first:last] for first, last in bounds])
 
 
 def _split(texts: list) -> list[str | None]:
     """Decoding all at once is several times quicker than one by one."""
-    return [cell or None for cell in b"".join(texts).decode().split("\t")[:-1]]
+    return [cell or None for cell in b"\t".join(texts).decode().split("\t")] if texts else []

@@ -29,22 +29,17 @@ def centre(degrees: np.ndarray) -> np.ndarray:
 
 
 def distance_km(a_degrees: np.ndarray, b_degrees: np.ndarray) -> np.ndarray:
-    """Great-circle distance between corresponding rows. Every reported distance comes from here."""
-    from haversine import haversine_vector
+    """Great-circle distance between corresponding rows. Every reported distance comes from here.
 
-    if not len(a_degrees):
-        return np.zeros(0)
-    return np.asarray(haversine_vector(np.asarray(a_degrees, np.float64), np.asarray(b_degrees, np.float64)))
+    For unit vectors the angle is 2 atan(|a - b| / |a + b|), which is as exact at the antipodes as close by.
+    """
+    a, b = (to_vectors(np.reshape(degrees, (-1, 2))) for degrees in (a_degrees, b_degrees))
+    return 2 * EARTH_RADIUS_KM * np.arctan2(np.linalg.norm(a - b, axis=1), np.linalg.norm(a + b, axis=1))
 
 
 def chord(distance_km: float) -> float:
     """The straight line between two unit vectors that lie this far apart on the ground."""
     return float(2 * np.sin(min(distance_km / EARTH_RADIUS_KM, np.pi) / 2))
-
-
-def arc_km(chords: np.ndarray) -> np.ndarray:
-    """The inverse of `chord`."""
-    return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chords / 2, 1))
 
 
 def nearest(degrees: np.ndarray, among_degrees: np.ndarray) -> np.ndarray:
