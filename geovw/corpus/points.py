@@ -40,9 +40,9 @@ _UNORDERED = [
     rf"^[(\[]?(?P<lat>[-+−]?\d+\.\d+),(?P<lon>{_NUMBER})(?:,{_NUMBER})?[)\]]?$",
     rf"^[(\[]?(?P<lat>{_NUMBER}),(?P<lon>[-+−]?\d+\.\d+|[-−]\d+)[)\]]?$",
 ]
-_POINT_NAME = re.compile(r"wk[tb]|geom|[ck]oord|point|position|gps|lat.*(?:lon|lng)|(?:lon|lng).*lat")
-_LAT_FIRST_NAME = re.compile(r"lat.*(?:lon|lng)")
-_LON_FIRST_NAME = re.compile(r"(?:lon|lng).*lat|^xy$|(?:geometry|coordinates)coordinates$")
+_LAT_FIRST_NAME = re.compile(r"lat(?:itude?)?(?:and)?(?:lon|lng)")
+_LON_FIRST_NAME = re.compile(r"(?:long?|longitude?|lng)(?:and)?lat|^xy$|(?:geometry|coordinates)coordinates$")
+_POINT_NAME = re.compile(r"wk[tb]|geom|[ck]oord|point|position|gps")
 
 _WKB_HEX = r"^0[01](?:[0-9A-Fa-f]{2}){20,}$"
 _WKB_POINT = 1
@@ -67,7 +67,7 @@ def find_point_column(samples: dict[str, list[str]], where: str, *, must_choose:
 
 
 def _is_point_name(name: str) -> bool:
-    return bool(_POINT_NAME.search(columns.name_key(name)))
+    return bool(_POINT_NAME.search(columns.name_key(name)) or _order_in_name(name))
 
 
 def _are_points(cells: list[str], *, is_named: bool) -> bool:

@@ -6,9 +6,11 @@ import tempfile
 from pathlib import Path
 
 from geovw.corpus.documents import Tally
-from geovw.corpus.prepare import Corpus, prepare, read_source
+from geovw.corpus.parts import Corpus
+from geovw.corpus.prepare import prepare
 from geovw.corpus.read import read_documents
 from geovw.corpus.settings import CorpusSettings
+from geovw.corpus.sources import read_source
 
 CITY_TABLE = (
     "austin-tx453-us\tamerica/chicago\t30.27\t-97.74\t900000\n"

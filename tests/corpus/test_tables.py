@@ -227,6 +227,15 @@ def test_a_workbook_is_read_from_the_sheet_that_fits(tmp_path):
     assert len(read(path, sheet="posts")[0]) == 1
 
 
+@pytest.mark.parametrize("typed", ["7", "-0.0001", "999999999", "48.1234567", "123456789012345", "1e-05"])
+def test_a_number_in_a_workbook_reads_alike_among_numbers_and_among_words(tmp_path, typed):
+    workbook = openpyxl.Workbook()
+    for row in [["id", "text"], [float(typed), float(typed)], [2.5, "words"]]:
+        workbook.active.append(row)
+    workbook.save(tmp_path / "t.xlsx")
+    assert pick(read(tmp_path / "t.xlsx", labelled=False)[0], "id", "text")[0] == (typed, typed)
+
+
 def test_plain_lines_from_a_file_or_stdin(tmp_path, monkeypatch):
     content = "first, with time, and commas\r\n\r\nthird\u2028still\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.encode())))

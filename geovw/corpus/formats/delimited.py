@@ -97,6 +97,11 @@ def read(source: Source) -> Batches:
     yield parser.parse("", last=True)
 
 
+def _has_lone_cr(lines: bytes) -> bool:
+    codes = np.frombuffer(lines, np.uint8)
+    return bool(np.any((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))))
+
+
 class _Parser:
     """Turns blocks of whole lines into tables, holding back a record whose quoted cell runs into the next block.
 
@@ -138,7 +143,7 @@ class _Parser:
         if n_lines != len(table) and delimiter != "\t":
             spans += sum(pc.count_substring(column, "\n").to_numpy() for column in table.columns)
         may_repeat_header = pc.any(pc.equal(table.column(0), self.header.cells[0])).as_py()
-        if spans.sum() != n_lines or may_repeat_header or re.search(rb"\r(?!\n)", encoded):
+        if spans.sum() != n_lines or may_repeat_header or _has_lone_cr(encoded):
             return None
         numbers = self.next_line + np.cumsum(spans) - spans
         self.next_line, self.held = self.next_line + n_lines, block[end:]

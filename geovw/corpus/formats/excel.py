@@ -1,10 +1,12 @@
 """Excel and OpenDocument workbooks. A sheet is held whole, as the format shares strings between its cells."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from geovw.corpus.columns import distinct_names, find_column
@@ -17,6 +19,9 @@ from geovw.corpus.limits import HEADER_SEARCH_ROWS
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.values import cell_text
 from geovw.errors import GeovwError, did_you_mean
+
+# Between these, Arrow and Python write a number alike, with no exponent.
+SMALLEST_PLAIN_NUMBER, LARGEST_PLAIN_NUMBER = 1e-4, 1e9
 
 
 class Header(NamedTuple):
@@ -35,12 +40,12 @@ def header_of(path: Path, settings: CorpusSettings, trained_on: str | None = Non
 
 def read(source: Source) -> Batches:
     sheet, found = _find_table(source)
-    rows = islice(enumerate(_rows(sheet), 1), found.position, None)
+    rows = islice(enumerate(sheet.iter_rows(), 1), found.position, None)
     _, header = next(rows)
-    names = distinct_names(header)
+    names = distinct_names(_texts(header))
     body = ((number, cells) for number, cells in rows if cells != header or len(header) == 1)
     while batch := dict(islice(body, BATCH_ROWS)):
-        yield table_of_rows(names, list(batch.values()), list(batch))
+        yield table_of_rows(names, list(batch.values()), list(batch), _as_strings)
     yield table_of_rows(names, [], [])
 
 
@@ -87,8 +92,18 @@ def _sheets(path: Path, typed: str | None) -> list[CalamineSheet]:
 
 
 def _top_rows(sheet: CalamineSheet) -> list[list[str]]:
-    return list(islice(_rows(sheet), HEADER_SEARCH_ROWS))
+    return [_texts(row) for row in islice(sheet.iter_rows(), HEADER_SEARCH_ROWS)]
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
-    return ([value if type(value) is str else cell_text(value) or "" for value in row] for row in sheet.iter_rows())
+def _texts(cells: Sequence[Any]) -> list[str]:
+    return [cell_text(cell) or "" for cell in cells]
+
+
+def _as_strings(cells: Sequence[Any]) -> pa.Array:
+    """As `_texts`, but several times as fast for a column of one kind."""
+    kinds = set(map(type, cells))
+    if kinds == {float}:
+        numbers = np.array(cells)
+        if np.all((np.abs(numbers) >= SMALLEST_PLAIN_NUMBER) & (np.abs(numbers) < LARGEST_PLAIN_NUMBER)):
+            return pa.array(numbers).cast(pa.string())
+    return pa.array(cells if kinds == {str} else _texts(cells), pa.string())

@@ -137,11 +137,14 @@ def batched(records: Iterable[Item], characters_of: Callable[[Item], int]) -> It
         yield held
 
 
-def table_of_rows(names: Sequence[str], rows: Sequence[Sequence[str]], numbers: Sequence[int]) -> pa.Table:
+def table_of_rows(
+    names: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    numbers: Sequence[int],
+    as_strings: Callable[[Sequence[Any]], pa.Array] = lambda cells: pa.array(cells, pa.string()),
+) -> pa.Table:
     columns = zip(*rows, strict=True) if rows else ([] for _ in names)
-    return pa.table(
-        [*(pa.array(cells, pa.string()) for cells in columns), pa.array(numbers, pa.int64())], [*names, LINE]
-    )
+    return pa.table([*map(as_strings, columns), pa.array(numbers, pa.int64())], [*names, LINE])
 
 
 def point(lat: str | float | None, lon: str | float | None, *, required: bool = False) -> Record:
