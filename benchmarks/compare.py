@@ -25,7 +25,7 @@ from studies import print_row
 
 import geovw
 from geovw.corpus.settings import CorpusSettings
-from geovw.evaluation.labelled import Labelled
+from geovw.evaluation.labelled import read_split
 from geovw.evaluation.metrics import figures
 from geovw.geo.sphere import distance_km
 from geovw.grids.build import build_grid
@@ -36,7 +36,7 @@ Locate = Callable[[list[str]], Any]
 
 # A flat classifier's time grows with its number of cells, so scikit-learn gets no smaller ones than this.
 LEAST_FLAT_BUCKET = 100
-STAGES = ("read", "corpus", "tokens", "vocabulary", "vectors", "similarity", "counts", "grid", "shard", "fit", "result")
+STAGES = ("read", "corpus", "tokens", "features", "counts", "grid", "fit", "result")
 
 
 def write_splits(corpus: Path, folder: Path) -> None:
@@ -44,7 +44,7 @@ def write_splits(corpus: Path, folder: Path) -> None:
     for split in ("train", "dev", "test"):
         batches = (
             batch.select(["text", "lat", "lon", "user", "split"])
-            for batch in Labelled([corpus], CorpusSettings(), [], split, split)
+            for batch in read_split([corpus], CorpusSettings(), [], split, hold_out_test=True)
         )
         first = next(batches)
         with pq.ParquetWriter(folder / f"{split}.parquet", first.schema, compression="zstd") as writer:

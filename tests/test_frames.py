@@ -83,7 +83,7 @@ def test_one_text_is_answered_without_pandas(model_folder, monkeypatch):
     done = geovw("predict", model_folder, "--text", "fjord herring")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert '"NO"' in done.stdout
-    assert imported & {"numpy", "pandas", "snakemake", "matplotlib"} == {"numpy"}
+    assert imported & {"numpy", "pandas", "scipy.linalg", "snakemake", "matplotlib"} == {"numpy"}
 
 
 @settings(derandomize=True, deadline=None)

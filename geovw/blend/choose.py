@@ -126,6 +126,15 @@ def _histogram(squared_km: np.ndarray) -> np.ndarray:
 
 
 @subroutine
+def _sum(values: np.ndarray) -> np.float32:
+    """A kernel that calls NumPy's own makes numba import SciPy's linear algebra, which slows every start."""
+    total = np.float32(0)
+    for value in values:
+        total += value
+    return total
+
+
+@subroutine
 def _squared(xyz_km: np.ndarray, a: int, b: int) -> np.float32:
     return (xyz_km[0, a] - xyz_km[0, b]) ** 2 + (xyz_km[1, a] - xyz_km[1, b]) ** 2 + (xyz_km[2, a] - xyz_km[2, b]) ** 2
 
@@ -163,9 +172,9 @@ def choose(tables: Tables, xyz_km: np.ndarray, mass: np.ndarray, forced: np.ndar
     for document in range(n_documents):
         xyz, its_mass = xyz_km[document], mass[document]
         for slot in range(n_slots):
-            left[slot] = its_mass[:, slot].sum()
+            left[slot] = _sum(its_mass[:, slot])
         for rank in range(n_answers):
-            least, n_heavy = tables.least_mass * left.sum(), 0
+            least, n_heavy = tables.least_mass * _sum(left), 0
             for slot in range(n_slots):
                 if left[slot] > least:
                     heavy[n_heavy] = slot

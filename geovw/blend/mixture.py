@@ -101,7 +101,9 @@ def forward(blend: Blend, evidence: np.ndarray, preference: np.ndarray, hidden: 
         flat_mass[index] = flat_preference[index]
     _add_product(blend.output, hidden, mass)
     _add_product(blend.linear, evidence, mass)
-    top, total = flat_mass.max(), np.float32(0)
+    top, total = np.float32(-np.inf), np.float32(0)
+    for log_weight in flat_mass:
+        top = max(top, log_weight)
     for index in range(len(flat_mass)):
         flat_mass[index] = np.exp(flat_mass[index] - top) if flat_mass[index] > top + _NEGLIGIBLE_LOG_MASS else 0
         total += flat_mass[index]

@@ -15,6 +15,7 @@ from geovw.runtime.store import load, save
 _ALWAYS = {"log_p": 0.7, "log_documents": 0.0, "log_width": 0.0, "best_log_p": 0.0}
 _BESIDE_OTHERS = {"cell_log_p": 0.0, "point_log_documents": -0.5, "cells_near": 0.0, "cells_around": 0.0}
 COLUMN = numbered(_ALWAYS | _BESIDE_OTHERS)
+_TINY = float(np.finfo(np.float64).tiny)
 
 
 class CellConstants(NamedTuple):
@@ -80,7 +81,7 @@ def _normalise(node: np.ndarray, log_p: np.ndarray, node_site: np.ndarray) -> tu
     """
     site, log_total = np.full(node.shape, -1, np.int32), np.empty(len(node), np.float32)
     for document in range(len(node)):
-        total = np.finfo(np.float64).tiny
+        total = _TINY
         for slot in range(node.shape[1]):
             if node[document, slot] >= 0:
                 site[document, slot] = node_site[node[document, slot]]
