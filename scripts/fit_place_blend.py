@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import geovw
-from geovw.blend.choose import ChoiceConstants, choose, tabulate, unsquared_km
+from geovw.blend.choose import ChoiceConstants, arc_km, choose, tabulate
 from geovw.blend.combiner import save_blend
 from geovw.blend.fit import Examples, fit_blend
 from geovw.blend.mixture import Blend, component_density, masses
@@ -97,11 +97,9 @@ def figures(blend: Blend, corpus: Corpus) -> dict[str, float]:
     tables = tabulate(scales_for(), "balanced", NEAR_KM, ChoiceConstants())
     choice = choose(tables, corpus.xyz_km, mass, np.full(len(mass), -1), 1)
     named = choice.slots.ravel() >= 0
-    error_km = np.where(
-        named, unsquared_km(np.take_along_axis(corpus.squared_km, choice.slots, axis=1)).ravel(), np.inf
-    )
+    error_km = np.where(named, arc_km(np.take_along_axis(corpus.squared_km, choice.slots, axis=1)).ravel(), np.inf)
     right, confidence = error_km <= NEAR_KM, choice.near.ravel()
-    among = (unsquared_km(corpus.squared_km) <= NEAR_KM) & np.isfinite(corpus.preference[:, 0, :-1])
+    among = (arc_km(corpus.squared_km) <= NEAR_KM) & np.isfinite(corpus.preference[:, 0, :-1])
     shares = {
         "acc161": right,
         "confidence": confidence,

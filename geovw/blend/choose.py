@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.blend.scales import AROUND, NEAR
-from geovw.geo.sphere import EARTH_RADIUS_KM, NEAR_KM, arc_km
+from geovw.geo.sphere import EARTH_RADIUS_KM, NEAR_KM
 from geovw.runtime.compiled import best, kernel, subroutine
 
 COVERAGE = 0.8
@@ -60,12 +60,12 @@ class Choice(NamedTuple):
     """Holds `COVERAGE` of the mass about the answer."""
 
 
-def unsquared_km(squared_chord_km: np.ndarray) -> np.ndarray:
-    return arc_km(np.sqrt(squared_chord_km) / EARTH_RADIUS_KM)
+def arc_km(squared_chord_km: np.ndarray) -> np.ndarray:
+    return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.sqrt(squared_chord_km) / (2 * EARTH_RADIUS_KM), 1))
 
 
 def tabulate(scales_km: np.ndarray, aim: str, median_km: float, constants: ChoiceConstants) -> Tables:
-    edge_km = unsquared_km((np.arange(_FIRST_BIN, _LAST_BIN + 2, dtype=np.int32) << _DROPPED_BITS).view(np.float32))
+    edge_km = arc_km((np.arange(_FIRST_BIN, _LAST_BIN + 2, dtype=np.int32) << _DROPPED_BITS).view(np.float32))
     apart = np.sqrt(edge_km[:-1] * edge_km[1:])[:, None, None]
     share = ((np.arange(_N_RADII * _N_ANGLES) + 0.5) / (_N_RADII * _N_ANGLES)).astype(np.float32)
     stray = scales_km.astype(np.float32)[:, None] * np.sqrt(share / (1 - share))

@@ -6,7 +6,7 @@ import numpy as np
 
 from geovw.blend.calibration import DISTANCES_KM, fit_calibration
 from geovw.blend.cascade import Picks, fit_precision
-from geovw.blend.choose import chances, choose, unsquared_km, within_km
+from geovw.blend.choose import arc_km, chances, choose, within_km
 from geovw.blend.combiner import Answers, Candidates, Combiner
 from geovw.blend.fallback import fit_fallback
 from geovw.blend.fit import Examples, fit_blend
@@ -25,7 +25,7 @@ def fit_combiner(
         return start, start.answer(candidates)
     gold_km = (EARTH_RADIUS_KM * to_vectors(gold_degrees)).astype(np.float32)
     squared_km = np.square(candidates.xyz_km - gold_km[:, :, None]).sum(axis=1)
-    error_km, fold = unsquared_km(squared_km), np.unique(owner, return_inverse=True)[1] % 2
+    error_km, fold = arc_km(squared_km), np.unique(owner, return_inverse=True)[1] % 2
     density = component_density(squared_km, start.scales_km)
     blend, mass = fit_blend(
         start.blend, Examples(candidates.evidence, start.preference(candidates), density), fold, threads
