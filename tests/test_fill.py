@@ -213,14 +213,31 @@ def test_geoparquet_gets_points(fill, tmp_path):
     assert [(point.y, point.x) for point in geopandas.read_parquet(fill("a.parquet")).geometry] == [(1, 2), KYOTO]
 
 
-def test_json_records_keep_their_values(fill):
-    records = [{"n": 1, "text": "tango", "lat": 1.5, "lon": 2.5}, {"n": 2, "text": "sushi shrine"}]
-    first, second = map(
-        json.loads, fill("a.jsonl", content="\n".join(map(json.dumps, records))).read_text().splitlines()
+def test_projected_points_get_no_degrees(fill, tmp_path):
+    geopandas = pytest.importorskip("geopandas")
+    shapes = geopandas.GeoSeries.from_wkt(["POINT (2 1)", None], crs=3857)
+    geopandas.GeoDataFrame({"text": ["tango", "sushi"]}, geometry=shapes).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(GeovwError, match="'geometry' is projected"):
+        fill("a.parquet")
+
+
+def test_whole_degrees_from_pandas_make_room_for_fractions(fill, tmp_path):
+    whole = pd.array([1, None], "Int64")
+    pd.DataFrame({"text": ["a", "sushi shrine"], "lat": whole, "lon": whole, "raw": [b"\xff", None]}).to_parquet(
+        tmp_path / "a.parquet"
     )
-    assert first.items() >= records[0].items()
-    assert second.items() >= records[1].items()
-    assert (second["lat"], second["lon"]) == KYOTO
+    assert tuple(pd.read_parquet(fill("a.parquet")).loc[1, ["lat", "lon"]]) == KYOTO
+    assert rows_of(fill("a.parquet", to="b.csv"))[0]["raw"] == "ff"
+
+
+def test_json_lines_keep_their_values_and_nesting(fill):
+    located = '{ "text": "tango", "geo": {"lat": 1.50, "lon": 2.5} }'
+    record = {"n": 2**64 - 1, "text": "sushi shrine", "tags": ["é", {"a": 1}], "geo": None}
+    first, second = fill("a.jsonl", content=f"{located}\n\n{json.dumps(record)}\n").read_text("utf-8").splitlines()
+    filled = json.loads(second)
+    assert (first, tuple(filled.pop("geo").values()), filled["geovw_filled"]) == (located, KYOTO, True)
+    assert (filled | {"geo": None}).items() >= record.items()
+    assert [row["geovw_country"] for row in rows_of(fill("a.jsonl", to="b.csv"))] == ["", "JP"]
 
 
 @pytest.mark.parametrize(
@@ -230,6 +247,7 @@ def test_json_records_keep_their_values(fill):
         ("text\nfjord\n", [], "b.html", "must end in"),
         ("text\nfjord\n", [], "a.csv", "this is the input"),
         ("text,lat,lon\n", [], "b.csv", "no rows"),
+        ("text,x,y\ntango,512345,5412345\nfjord,,\n", [], "b.csv", "writes degrees"),
     ],
 )
 def test_what_cannot_be_filled_is_refused(fill, tmp_path, content, options, to, cause):

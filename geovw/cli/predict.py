@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from geovw.cli import options, streaming
-from geovw.cli.streaming import one_document
 from geovw.errors import GeovwError
 from geovw.runtime.publishing import output_stream
 
@@ -62,7 +61,7 @@ def predict(
         _fill(prediction, source, output, assignments)
     else:
         if source is None:
-            documents: Iterable[pa.Table] = [one_document(str(text), field or [], model.fields, kept)]
+            documents: Iterable[pa.Table] = [streaming.one_document(str(text), field or [], model.fields, kept)]
         else:
             documents = streaming.file_documents(model, source, assignments, kept)
         write = writer_for(output, source=source.name if source else "", kept=prediction.kept_names, options=asked)
@@ -80,7 +79,7 @@ def _fill(prediction: "Prediction", source: Path, output: Path | None, assignmen
     if str(source) == "-":
         raise GeovwError("--fill takes a table in a file, not lines on standard input.")
     write = fill_writer(source, output, settings, trained_on)
-    filling = Filling(prediction, recognised_columns(source, settings, trained_on))
+    filling = Filling(prediction, source, recognised_columns(source, settings, trained_on))
     additions = filling.over(streaming.file_documents(prediction.model, source, assignments, whole=True))
     if (first := next(additions, None)) is None:
         raise GeovwError(f"{source}: the table has no rows to fill.")

@@ -4,7 +4,8 @@ import re
 import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from geovw import __version__
 from geovw.corpus import KEEP_PREFIX, values
 from geovw.corpus.columns import LINE, find_column, name_key
 from geovw.corpus.read import FILLED_COLUMN
+from geovw.errors import GeovwError
 from geovw.model.prediction import Prediction
 
 MARK_PREFIX = "geovw_"
@@ -21,6 +23,7 @@ _SHOWN_ANSWERS = ("radius_km", "confidence", "place", "place_km", "country", "wo
 _DARWIN_CORE_TERMS = {"decimallatitude", "occurrenceid", "coordinateuncertaintyinmeters", "verbatimlocality"}
 _DARWIN_CORE_UNCERTAINTY = "coordinateUncertaintyInMeters"
 _TWO_NUMBERS = re.compile(r"[\s(\[]*(?P<first>-?\d+(?:[.,]\d+)?)[\s,;/]+-?\d[\d.,\s)\]]*")
+_THOUSANDS = r"(?:^|[\s(])-?\d{4}"
 _METRES_PER_KM = 1000
 _LITTLE_ENDIAN_WKB_POINT = b"\x01\x01\x00\x00\x00"
 _UNSURE_BELOW = 0.5
@@ -41,6 +44,12 @@ class Additions(NamedTuple):
     def new_columns(self) -> list[str]:
         return [name for name in self.cells if name not in self.typed.column_names]
 
+    def changes(self) -> dict[int, dict[str, Any]]:
+        """By line, the new values of each row that has any."""
+        rows = zip(self.lines, pa.table(self.cells).to_pylist(), strict=True)
+        changes = {line: {name: new for name, new in row.items() if new is not None} for line, row in rows}
+        return {line: change for line, change in changes.items() if change}
+
     def places(self) -> list[int]:
         """Where each column of `cells` stands in the filled table, from 0."""
         names = [*self.typed.column_names, *self.new_columns]
@@ -50,9 +59,9 @@ class Additions(NamedTuple):
 class Filling:
     """Turns batches that were read `whole` into their additions."""
 
-    def __init__(self, prediction: Prediction, roles: dict[str, str]) -> None:
+    def __init__(self, prediction: Prediction, source: Path, roles: dict[str, str]) -> None:
         """`roles` has the table's own names for `lat` and `lon`, or for `point`, if it has such columns."""
-        self.prediction, self.roles = prediction, roles
+        self.prediction, self.source, self.roles = prediction, source, roles
         self._counts = Counter[str]()
         self._point_pattern: str | None = None
 
@@ -75,6 +84,8 @@ class Filling:
         is_darwin_core = not _DARWIN_CORE_TERMS.isdisjoint(map(name_key, typed.column_names))
         names = self._coordinate_columns(is_darwin_core)
         is_located = batch["lat"].is_valid().to_numpy()
+        if not self._counts["located"]:
+            _check_degrees(self.source, typed, names, is_located)
         is_wanted = ~is_located & np.all([_are_blank(typed, name) for name in names], axis=0)
         answers = pa.table(self.prediction.answers(batch.filter(is_wanted)))
         is_filled = is_wanted.copy()
@@ -108,7 +119,7 @@ class Filling:
             return dict(zip(names, [answers["lat"], answers["lon"]], strict=True))
         (name,) = names
         points = zip(answers["lat"].to_pylist(), answers["lon"].to_pylist(), strict=True)
-        if typed[name].type in (pa.binary(), pa.large_binary()):
+        if is_binary(typed[name]):
             shapes = [_LITTLE_ENDIAN_WKB_POINT + struct.pack("<dd", lon, lat) for lat, lon in points]
             return {name: pa.array(shapes, pa.binary())}
         self._point_pattern = pattern = self._point_pattern or _point_pattern(typed[name], batch)
@@ -139,11 +150,26 @@ class Filling:
         )
 
 
+def is_binary(column: values.Column) -> bool:
+    return column.type in (pa.binary(), pa.large_binary())
+
+
+def _check_degrees(source: Path, typed: pa.Table, names: list[str], is_located: np.ndarray) -> None:
+    """Refuse to add degrees to columns that mostly hold the metres of some projection."""
+    for name in set(names) & set(typed.column_names):
+        is_large = pc.match_substring_regex(values.as_strings(typed[name]), _THOUSANDS).fill_null(False)
+        if (np.asarray(is_large) & ~is_located).sum() > is_located.sum():
+            raise GeovwError(
+                f"{source}: --fill writes degrees, but {name!r} holds numbers like {typed[name].filter(is_large)[0]}. "
+                "Convert the table to EPSG:4326, or blank those cells if they stand for no value."
+            )
+
+
 def _are_blank(typed: pa.Table, name: str) -> np.ndarray:
     """For each row. A column that the table lacks is blank throughout."""
     if name not in typed.column_names:
         return np.ones(len(typed), bool)
-    if typed[name].type in (pa.binary(), pa.large_binary()):
+    if is_binary(typed[name]):
         return typed[name].is_null().to_numpy()
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(values.as_strings(typed[name]).fill_null("")))
     return np.asarray(pc.is_in(cells, pa.array(values.NO_VALUE)))
