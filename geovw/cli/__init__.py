@@ -1,5 +1,7 @@
 """The `geovw` command. Each subcommand imports what it needs when it runs, so that all of them start quickly."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -12,6 +14,10 @@ import geovw
 from geovw.cli import cells, evaluate, init, predict, serve, study, tag, train, wnut
 from geovw.errors import reported_briefly
 from geovw.runtime.publishing import naming_failures
+
+# Importing numba makes very many objects and no garbage. At Python's usual threshold of a few hundred, searching them
+# again and again, and once more at exit, is a sixth of the time that one text takes.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(train.train)
@@ -68,6 +74,8 @@ def _flush_standard_output() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     _buffer_standard_output()
     signal.signal(signal.SIGTERM, _terminate)
     try:
