@@ -16,16 +16,13 @@ from geovw.corpus.division import Division
 from geovw.corpus.documents import Tally
 from geovw.corpus.formats import FORMATS
 from geovw.corpus.hashing import combine, hash_strings, occurrence
-from geovw.corpus.parts import Corpus
 from geovw.corpus.people import Protection
 from geovw.corpus.rows import CONTENT, OFFSET, PART, Rows
 from geovw.corpus.settings import CorpusSettings
-from geovw.corpus.sources import SOURCES_FILE, read_source
+from geovw.corpus.sources import SOURCES_FILE
 from geovw.corpus.splits import Splitter
 from geovw.errors import GeovwError
 from geovw.runtime.files import read_json, write_json
-
-__all__ = ["Corpus", "prepare", "read_source"]
 
 ROW_COLUMNS = ["id", "lat", "lon", "split", "user", "date"]
 UPLOAD = f"{INTERNAL}upload"
