@@ -25,13 +25,17 @@ PLACE_LABELS = {"GPE", "LOC", "FAC"}
 SURE = 0.9
 
 
+def largest_namesakes() -> pd.DataFrame:
+    """The most populous place of each case-folded name."""
+    places, names = (table.to_pandas() for table in load_gazetteer())
+    named = names.assign(key=names["name"].str.casefold()).join(places[["lat", "lon", "population"]], on="place")
+    return named.sort_values("population", ascending=False).drop_duplicates("key").set_index("key")
+
+
 def spacy_with_largest_namesake() -> Callable[[list[str]], pd.DataFrame]:
     import spacy
 
-    nlp = spacy.load("en_core_web_sm", enable=["ner"])
-    places, names = (table.to_pandas() for table in load_gazetteer())
-    named = names.assign(key=names["name"].str.casefold()).join(places[["lat", "lon", "population"]], on="place")
-    largest = named.sort_values("population", ascending=False).drop_duplicates("key").set_index("key")
+    nlp, largest = spacy.load("en_core_web_sm", enable=["ner"]), largest_namesakes()
 
     def locate(texts: list[str]) -> pd.DataFrame:
         found = (

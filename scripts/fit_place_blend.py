@@ -47,7 +47,8 @@ class Corpus(NamedTuple):
 def read_corpora(folder: Path) -> dict[str, pd.DataFrame]:
     corpora = {path.stem: pd.read_parquet(path).query("split == 'train'") for path in sorted(folder.glob("kinds/*"))}
     annotated = pd.concat(pd.read_parquet(path).query("split == 'train'") for path in sorted(folder.glob("toponyms/*")))
-    return corpora | {"annotated": sentences(annotated)}
+    rows = sentences(annotated)
+    return corpora | {"sentences with a place": rows.dropna(), "sentences without": rows[rows.lat.isna()]}
 
 
 def sentences(annotated: pd.DataFrame) -> pd.DataFrame:
@@ -107,7 +108,7 @@ def figures(blend: Blend, corpus: Corpus) -> dict[str, float]:
         "sure_right": right[confidence >= 0.9],
     }
     shares |= {"in_radius": (error_km <= choice.radius_km)[named], "among_candidates": among.any(axis=1)}
-    return {name: round(100 * float(np.mean(values)), 1) for name, values in shares.items()}
+    return {name: round(100 * float(np.mean(values)), 1) if len(values) else np.nan for name, values in shares.items()}
 
 
 def main() -> None:

@@ -78,9 +78,11 @@ def test_a_text_over_the_limit_is_refused_by_its_row(model):
         model.predict(["fjord", "é" * (MAX_TEXT_BYTES // 2 + 1)])
 
 
-def test_one_text_is_answered_without_pandas(model_folder, monkeypatch):
+def test_one_text_is_answered_without_slow_imports(monkeypatch):
+    asked = ["predict", "world", "--text", "Bergen, Norway"]
+    geovw(*asked)  # The first answer compiles, which needs them.
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    done = geovw("predict", model_folder, "--text", "fjord herring")
+    done = geovw(*asked)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert '"NO"' in done.stdout
     assert imported & {"numpy", "pandas", "scipy.linalg", "snakemake", "matplotlib"} == {"numpy"}

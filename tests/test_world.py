@@ -29,7 +29,6 @@ PLACELESS = [
     "Das Wetter ist heute sehr schön.",
     "zzz",
 ]
-# Each is a town of Texas, and has larger namesakes elsewhere or none.
 TEXAS_SURE = ["Amarillo", "Lubbock", "Waco", "Corpus Christi", "San Antonio", "Dallas", "Abilene", "Nacogdoches"]
 
 
@@ -68,10 +67,12 @@ def test_every_populous_country_is_answered_inside_itself(world):
 
 
 def test_a_country_alone_gets_a_radius_to_match(world):
-    answers = world.predict(["A law was passed in Brazil", "A law was passed in Belgium", "A law was passed in Ghent"])
+    answers = world.predict(
+        ["A law was passed in Brazil", "A law was passed in Belgium", "A law was passed in Antwerp"]
+    )
     assert answers.place_kind.tolist() == ["country", "country", "town"]
-    brazil_km, belgium_km, ghent_km = answers.radius_km
-    assert brazil_km > 1000 > belgium_km > ghent_km
+    brazil_km, belgium_km, antwerp_km = answers.radius_km
+    assert brazil_km > 1000 > belgium_km > antwerp_km
 
 
 def test_an_offset_moves_the_answer(world):
@@ -87,7 +88,12 @@ def test_each_answer_depends_on_its_own_text_alone(world):
 
 
 def test_a_collection_settles_its_doubtful_names_and_keeps_its_plain_strangers(world):
-    doubtful = ["The old courthouse in Athens", "A church in Palestine", "Built in 1890", "A temple in Kyoto, Japan"]
+    doubtful = [
+        "The old courthouse in Huntsville",
+        "A church in Gainesville",
+        "Built in 1890",
+        "A temple in Kyoto, Japan",
+    ]
     texts = doubtful + [f"A marker in {town}, Texas" for town in TEXAS_SURE] * 10
     alone, together = (world.predict(texts, together=flag)[: len(doubtful)] for flag in (False, True))
     assert "TX" not in alone.admin1.tolist()

@@ -28,6 +28,8 @@ _OWN_COLUMNS = {"is_place": 2.0, "log_mass": 1.0, "mass": 0.0, "log_remoteness":
 _POOL_COLUMNS = {"log_unnamed": 1.0, "places_at": 0.0, "places_near": 0.2, "places_around": 0.1}
 _COLUMNS = dict.fromkeys(NAME_COLUMNS, 0.0) | _OWN_COLUMNS | _POOL_COLUMNS
 COLUMN = numbered(_COLUMNS)
+# A person's posts begin anywhere, and may tell where they live only once.
+_OF_POSTS = PlaceConstants(n_slots=24, max_tokens=20_000, position_weight=0.0)
 
 
 class OpinionConstants(NamedTuple):
@@ -54,7 +56,7 @@ class NamedPlaces(Evidence):
 
         Resolver.build(training.settings.geonames_file).write(folder)
         save_blend(folder, "place_blend", load_blend(SHIPPED_BLEND, "blend", NAME_COLUMNS), NAME_COLUMNS)
-        save(folder, "places", PlaceConstants())
+        save(folder, "places", _OF_POSTS if training.has_users else PlaceConstants())
         save(folder, "opinion", OpinionConstants())
         degrees = degrees_of(load_gazetteer(training.settings.geonames_file).places)
         return OwnSites(degrees, place=np.arange(len(degrees)))
