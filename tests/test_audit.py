@@ -6,9 +6,8 @@ import pytest
 
 import geovw
 from geovw.pipeline.audit import COLUMNS, ranked
-from geovw.runtime.files import read_json
 from tests.doc_examples import geovw_here, run_examples
-from tests.world import documents, run_here
+from tests.world import documents
 
 
 def test_the_manuals_example_lists_wrong_points_first(tmp_path):
@@ -27,15 +26,7 @@ def test_the_manuals_example_lists_wrong_points_first(tmp_path):
     assert audit.iloc[-1][["predicted_lat", "error_km", "suspicion"]].isna().all()
 
 
-def test_no_row_is_answered_by_a_model_that_saw_it_or_its_copy(monkeypatch):
-    def train_here(table, output, preset, settings, cores, work, quiet):
-        """The same jobs without Snakemake's start-up."""
-        table.to_parquet(source := output.with_name("documents.parquet"))
-        result = run_here(output.parent, {"source": str(source), **settings}, preset)
-        answers = result.rename(output.with_name(f"fold-{settings['fold']}"))
-        return answers, output.parent / read_json(answers / "metrics.json")["work"]["corpus"][0]
-
-    monkeypatch.setattr("geovw.pipeline.audit.train_model", train_here)
+def test_no_row_is_answered_by_a_model_that_saw_it_or_its_copy():
     rows = documents(60).drop(columns="id").assign(text=[f"{number * 7919:x}q{number}" for number in range(60)])
     rows = pd.concat([rows.sample(frac=1, random_state=0)[["lat", "lon"]].set_axis(rows.index).join(rows.text)] * 3)
     audit = geovw.audit(rows, preset="nb", folds=2)
@@ -48,6 +39,13 @@ def test_a_sure_miss_is_more_suspect_than_a_vague_one_or_a_near_one():
     rows = {"id": ["vague", "near", "sure"], "lat": [0.0, 40.0, -40.0], "lon": [1.0, 50.0, 100.0]}
     rows |= {"error_km": [5000.0, 20.0, 2000.0], "radius_km": [9000.0, 0.1, 30.0]}
     assert ranked(pa.table(rows))["id"][0].as_py() == "sure"
+
+
+def test_an_audit_is_mapped(tmp_path):
+    documents(120).to_csv(tmp_path / "corpus.csv", index=False)
+    said = geovw_here("audit", tmp_path / "corpus.csv", "--preset", "nb", "-o", tmp_path / "map.html").stderr
+    assert "Audited 120 rows in 3 folds" in said
+    assert "corpus.csv" in (tmp_path / "map.html").read_text()
 
 
 def test_the_corpus_is_not_overwritten(corpus_file):

@@ -13,24 +13,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import geovw
-from geovw.pipeline import estimator
 from tests.doc_examples import run_examples
-from tests.world import TOWNS, documents, run_here
+from tests.world import TOWNS, documents
 
 ROWS = documents(360)
 POINTS = ROWS[["lat", "lon"]].to_numpy()
-
-
-@pytest.fixture
-def in_process(monkeypatch):
-    """The same jobs without Snakemake's start-up, for tests that fit several times."""
-
-    def train(table, output, *, preset, cores, quiet, split_column, **settings):
-        table.to_parquet(source := output.with_name("documents.parquet"))
-        corpus = {"source": str(source), "split_column": split_column, "hold_out_test": False}
-        return geovw.load(run_here(output.parent, corpus, preset, **settings) / "model")
-
-    monkeypatch.setattr(estimator, "train", train)
 
 
 def test_it_fits_scores_and_is_copied_without_scikit_learn(tmp_path):
@@ -47,7 +34,7 @@ def test_it_fits_scores_and_is_copied_without_scikit_learn(tmp_path):
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_the_manuals_example(tmp_path, in_process):
+def test_the_manuals_example(tmp_path):
     search = run_examples("docs/evaluating.md", "scikit-learn", tmp_path, texts=ROWS.text, points=POINTS).names[
         "search"
     ]
@@ -56,7 +43,7 @@ def test_the_manuals_example(tmp_path, in_process):
     assert geovw.load(tmp_path / "best").settings["beam"] == search.best_params_["beam"]
 
 
-def test_it_ends_a_pipeline_under_cross_validation(in_process):
+def test_it_ends_a_pipeline_under_cross_validation():
     pipeline = make_pipeline(FunctionTransformer(np.char.upper), geovw.Geolocator("nb"))
     assert cross_val_score(pipeline, ROWS.text.to_numpy(str), POINTS, cv=2, error_score="raise").min() > 0.8
 
