@@ -14,13 +14,14 @@ TOTAL, UNITS = "a row of totals", "a row of units"
 # Sums are often shown to one decimal.
 ROUNDING_DEGREES = 0.051
 
-_LABEL = (
-    r"(?i)^[\s*=-]*(?:grand |sub-?|sous-|zwischen|gesamt)?(?:"
-    "totals?|sum|average|mean|total général|total general|total geral|totale|totaal|totalt|summe|gesamt|ergebnis|"
-    "insgesamt|mittelwert|somme|moyenne|suma|soma|summa|promedio|razem|celkem|összesen|yhteensä|toplam|итого|всего|"
-    "разом|σύνολο|المجموع|合计|合計|总计|總計|総計|小计|小計|합계"
-    r")(?:\s*\(.*\))?[\s*:=-]*$"
+_LABELS = (
+    "total,totals,grand total,subtotal,sub-total,sum,average,mean,total général,sous-total,somme,moyenne,total general,"
+    "suma,promedio,total geral,soma,totale,totaal,totalt,summa,summe,gesamt,gesamtsumme,zwischensumme,ergebnis,"
+    "gesamtergebnis,insgesamt,mittelwert,razem,celkem,összesen,yhteensä,toplam,итого,всего,разом,σύνολο,المجموع,"
+    "合计,合計,总计,總計,総計,小计,小計,합계"
 )
+_AROUND_LABEL = " *=-:："
+_MAX_LABEL_BYTES = 30
 _NO_LETTERS = re.compile(r"[\W\d]*")
 _UNIT = re.compile(
     r"|[-–—]+|°.{0,2}|\(.*\)|\[.*\]|(?:decimal.)?deg(?:rees?)?(?:.(?:north|east|[NE]))?|dd|k?m|utc", re.I
@@ -83,7 +84,11 @@ def _row(table: pa.Table, row: int) -> dict[str, str]:
 
 
 def _has_label(cells: pa.ChunkedArray) -> np.ndarray:
-    return as_mask(pc.match_substring_regex(cells, _LABEL))
+    is_short = as_mask(pc.less_equal(pc.binary_length(cells), _MAX_LABEL_BYTES))
+    words = pc.utf8_lower(pc.utf8_trim(cells.filter(is_short), _AROUND_LABEL))
+    has_label = np.zeros(len(cells), bool)
+    has_label[is_short] = as_mask(pc.is_in(words, pa.array(_LABELS.split(","), words.type)))
+    return has_label
 
 
 def _is_only_words(cells: dict[str, str], roles: dict[str, str]) -> bool:

@@ -99,7 +99,7 @@ def read(source: Source) -> Batches:
 
 def _has_lone_cr(lines: bytes) -> bool:
     codes = np.frombuffer(lines, np.uint8)
-    return bool(np.any((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))))
+    return bool(np.any(codes[np.flatnonzero(codes[:-1] == ord("\r")) + 1] != ord("\n")))
 
 
 class _Parser:
