@@ -15,7 +15,8 @@ import pandas as pd
 from toponym_fitting.examples import SENTENCES, WRITTEN, Example, read_examples, recased, with_spans_given
 from toponym_fitting.labels import Labels, gold_tokens, label, match_table
 from toponym_fitting.optimiser import Problem, fit, initial
-from toponym_fitting.written import written_examples
+from toponym_fitting.salads import salads
+from toponym_fitting.written import Writer
 
 from geovw.features.alphabet import current_alphabet
 from geovw.features.tokens import tokenise_with_offsets
@@ -26,7 +27,7 @@ from geovw.toponyms.limits import Limits
 from geovw.toponyms.mentions import MENTION
 from geovw.toponyms.network import as_matrix, feature_names
 
-FIRST_PASS_EPOCHS, EPOCHS_OF_ROUNDS = 3, (2, 5)
+FIRST_PASS_EPOCHS, EPOCHS_OF_ROUNDS = 3, (2, 8, 4)
 # Long annotated texts are few, and the only ones that show how names support each other in real prose.
 PROSE_WEIGHT, PROSE_CHARACTERS, COPY_WEIGHT = 3.0, 500, 0.5
 # The real corpora are mostly about small American places, and would teach that a lone "Lucerne" is in California.
@@ -106,7 +107,8 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=str(resolver.WEIGHTS_FILE))
     args = parser.parse_args()
     random = np.random.default_rng(0)
-    examples = [*read_examples(args.corpora), *written_examples(load_gazetteer(), resolver.load_index(None), random)]
+    writer = Writer(load_gazetteer(), resolver.load_index(None), random)
+    examples = [*read_examples(args.corpora), *writer.sentences(), *writer.stories(), *salads(writer)]
     held, learned = [], []
     for example in examples:
         is_held = args.hold_out is not None and (example.corpus in args.hold_out or len(example.text) % 4 == 0)

@@ -153,7 +153,7 @@ def _choices(
 ) -> tuple[Toponyms, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The mentions, and the numbers of those that are tagged with their sites, confidences and whether guessed."""
     evidence = model.locator.evidence["places"]
-    toponyms, places = evidence.resolver.resolve(tokens, spans=spans), evidence.resolver.index.places
+    toponyms, places = evidence.resolver.resolve(tokens, spans=spans, every_round=True), evidence.resolver.index.places
     site, limits = evidence.own_sites.start + toponyms.place, evidence.resolver.limits
     allowed, log_prior = request.region.has_site[site], np.zeros(len(site))
     if model.settings["method"] != "prior":

@@ -131,7 +131,7 @@ def _sum_support(
 ) -> None:
     """Sum the chances of the first `n` anchors but the name's own. Nearness is 1 / (1 + (d / scale) ** 2) ** 2."""
     zero, one = np.float32(0), np.float32(1)
-    x_km, y_km, z_km, own_name = place.x_km, place.y_km, place.z_km, np.int32(name)
+    x_km, y_km, z_km, own_name = np.float32(place.x_km), np.float32(place.y_km), np.float32(place.z_km), np.int32(name)
     at_40 = at_150 = at_600 = at_2000 = zero
     for anchor in range(n):
         x, y, z = amounts[_X, anchor] - x_km, amounts[_Y, anchor] - y_km, amounts[_Z, anchor] - z_km

@@ -30,7 +30,7 @@ _NAMES_AT_ONCE, _MAX_TOKEN_COUNT = 200_000, 8
 _LEAST_POPULATION, _OWN_POPULATION = 100, 1_000_000
 # A sea has no people, and is ranked among its namesakes as if it had this many to the square kilometre.
 _NOTIONAL_DENSITY = 3
-_KEYS_A_FILTER_WORD = 12
+_KEYS_A_FILTER_WORD = 24
 # Other ways to write a name, which gazetteers seldom list.
 _REWRITES = [
     (r"\bSainte?[ -]", "St "), (r"\bSte?\.?[ -]", "Saint "), (r"^Mount ", "Mt "), (r"^Mt\.? ", "Mount "),
@@ -43,7 +43,7 @@ _REWRITES = [
 
 PLACE = np.dtype(
     [
-        *((axis, np.float32) for axis in ("x_km", "y_km", "z_km")),
+        *((axis, np.int16) for axis in ("x_km", "y_km", "z_km")),
         *((area, np.int32) for area in ("country", "region", "district")),
         ("log_population", np.float32),
         ("radius_km", np.uint16),
@@ -123,7 +123,7 @@ def _places(table: "pa.Table") -> tuple[np.ndarray, np.ndarray]:
 
     places = np.zeros(len(table), PLACE)
     degrees = np.column_stack([table["lat"].to_numpy(), table["lon"].to_numpy()])
-    places["x_km"], places["y_km"], places["z_km"] = to_vectors(degrees).T * EARTH_RADIUS_KM
+    places["x_km"], places["y_km"], places["z_km"] = np.rint(to_vectors(degrees).T * EARTH_RADIUS_KM)
     for area in ("country", "region", "district"):
         places[area] = table[f"{area}_place"].to_numpy()
     places["is_users_own"] = pc.equal(table["feature_type"], "own").to_numpy()
@@ -174,7 +174,7 @@ def _admit(bloom: np.ndarray, keys: np.ndarray, role: int) -> None:
 
 @inner
 def may_be(bloom: np.ndarray, key: np.uint64, role: int) -> bool:
-    """Whether a spelling may be a `WHOLE_NAME` or a `BEGINNING`. A few in a hundred that are not pass too."""
+    """Whether a spelling may be a `WHOLE_NAME` or a `BEGINNING`. About a tenth of the rest pass too."""
     bits = _filter_bits(key, role)
     return bloom[np.int64(key) & (len(bloom) - 1)] & bits == bits
 

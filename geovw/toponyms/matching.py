@@ -116,7 +116,8 @@ def _extend(matches: np.ndarray, n: int, index: Index, tokens: Tokens, words: np
         spelling = spelling * word.power + word.spelling
         match.first, match.stop, match.spelling = first, last + 1, spelling
         match.first_entry, match.stop_entry = find_entries(index, mix(spelling))
-        if match.stop_entry > match.first_entry:
+        is_scrap = word.is_one_letter and tokens.flags[last] & UNSPACED != 0 and last + 1 - first < LEAST_LETTERS
+        if match.stop_entry > match.first_entry and not is_scrap:
             n += _confirm(match, index.entries, tokens.flags)
         # Initials, as in "U.S.A.", are tried whether or not the gazetteer has them with periods.
         is_initial = word.n_letters == 1 and tokens.flags[last] & CAPITALISED != 0

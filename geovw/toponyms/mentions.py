@@ -19,7 +19,7 @@ _NEARBY_MATCHES = 2 * MAX_NAME_TOKENS
 
 NEIGHBOUR = features(
     "absent capitalised all_capitals joined_capital number initial zipf capital_share given_name surname like_places"
-    " like_people in_match",
+    " like_people in_match same_word",
     gap=_N_GAPS,
     cue=_N_CUES,
     further_cue=_N_CUES,
@@ -75,6 +75,9 @@ def describe_mentions(
         _note_entries(mention.own, match, index)
         _note_neighbour(mention.before, tokens, words, lexicon.facts, passage, match.first - 1, np.int64(-1))
         _note_neighbour(mention.after, tokens, words, lexicon.facts, passage, match.stop, np.int64(1))
+        # Nothing marks where a Japanese loan word ends but a change of script.
+        mention.before.same_word *= words[tokens.word[match.first]].is_katakana
+        mention.after.same_word *= words[tokens.word[match.stop - 1]].is_katakana
         _note_overlaps(mention, matches, number)
     return mentions
 
@@ -161,7 +164,7 @@ def _note_neighbour(
     side.joined_capital = flags & CAPITALISED != 0 and gap == GAP_SPACE and not opens_sentence(tokens.gap[token])
     side.number, side.initial = word.n_digits > 0, word.n_letters == 1 and flags & CAPITALISED != 0
     side.zipf, side.capital_share = scaled_zipf(zipf_of(word, passage, facts)), word.capital_share
-    side.cue[cue_of(word, passage)] = 1
+    side.cue[cue_of(word, passage)], side.same_word = 1, word.is_katakana and gap == 0
     if flags & CAPITALISED or passage.capital_share == 0:
         side.given_name, side.surname = word.given_name, word.surname
         side.like_places, side.like_people = word.like_places, word.like_people

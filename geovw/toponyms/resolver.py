@@ -86,16 +86,24 @@ class Resolver:
         for name, part in parts.items():
             save(folder, name, part)
 
-    def resolve(self, tokens: Tokens, *, max_tokens: int = ALL_TOKENS, spans: np.ndarray | None = None) -> Toponyms:
+    def resolve(
+        self,
+        tokens: Tokens,
+        *,
+        max_tokens: int = ALL_TOKENS,
+        spans: np.ndarray | None = None,
+        every_round: bool = False,
+    ) -> Toponyms:
         """The names in the first `max_tokens` of each field. A document's result depends on no other document.
 
         `spans` is `(n, 2)` of first and stop tokens, of names that the caller vouches for. Each gets one mention.
+        Rounds after the second help a text's lesser names more than its one point, and run only with `every_round`.
         """
         limits, index = self.limits, self.index
         matched = match(limits, index, self.lexicon, tokens, max_tokens, spans)
         scored, _ = pair_up(limits, index, tokens, matched, first_logits(self._first_pass, matched.mentions))
         chance = score(limits, self._rounds[0], scored)
-        for network in self._rounds[1:]:
+        for network in self._rounds[1 : None if every_round else 2]:
             add_context(index, matched.passages, scored, chance)
             chance = score(limits, network, scored)
         return gather(limits, tokens, matched.words, matched.passages, scored, chance)

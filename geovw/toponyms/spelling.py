@@ -16,7 +16,7 @@ from geovw.runtime.compiled import kernel, mix
 from geovw.runtime.inner import inner
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
-_ROWS_A_BUCKET = 8
+_ROWS_A_BUCKET = 16
 
 
 class Rows(NamedTuple):

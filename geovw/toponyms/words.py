@@ -24,6 +24,8 @@ _LANGUAGE_TOKENS, _FREQUENT_ZIPF, _ENGLISH_LEAD = 48, 4.5, 0.7
 # Unlisted words count as this frequent in a mean over languages.
 _UNLISTED_ZIPF = 2.0
 _ZERO, _NINE, _LAST_LATIN, _LAST_CASED, _LATIN_EXTENDED = ord("0"), ord("9"), 0x2AF, 0x58F, (0x1E00, 0x1FFF)
+# Between these, a token that is `UNSPACED` is one letter of an alphabet.
+_THAI, _LAST_KHMER, _KATAKANA = 0x0E00, 0x17FF, (0x30A0, 0x30FF)
 
 WORD = np.dtype(
     [
@@ -32,7 +34,7 @@ WORD = np.dtype(
         *((name, np.float32) for name in ("english_zipf", "top_zipf", "mean_zipf", "capital_share", "given_name")),
         *((name, np.float32) for name in ("surname", "like_places", "like_people", "number", "amount")),
         *((name, np.int8) for name in ("english_cue", "other_cue", "n_digits")),
-        *((name, np.bool_) for name in ("begins_name", "is_latin", "has_case")),
+        *((name, np.bool_) for name in ("begins_name", "is_latin", "has_case", "is_katakana", "is_one_letter")),
     ],
     align=True,
 )
@@ -58,6 +60,7 @@ def describe_words(index: Index, lexicon: Lexicon, tokens: Tokens) -> np.ndarray
         word.n_letters, key, letter = stop - first, mix(word.spelling), letters[first]
         word.is_latin = letter <= _LAST_LATIN
         word.has_case = _NINE < letter <= _LAST_CASED or _LATIN_EXTENDED[0] <= letter <= _LATIN_EXTENDED[1]
+        word.is_katakana, word.is_one_letter = _KATAKANA[0] <= letter <= _KATAKANA[1], _THAI <= letter <= _LAST_KHMER
         word.first_entry, word.stop_entry = find_entries(index, key)
         word.begins_name = may_be(index.filter, key, np.int64(BEGINNING))
         note_facts(word, lexicon, key)

@@ -23,6 +23,8 @@ PROSE_TOKENS = 60
 # A name that was not annotated may still mean a place of this size, unless the word is too frequent for one: its
 # frequency on the Zipf scale is then over the logarithm of the population, less a margin.
 PROMINENT_POPULATION, ZIPF_MARGIN = 150_000, 0.5
+# A name in a hashtag is likewise taken for real if its frequency over all languages is this far above the rarest.
+KNOWN_MEAN = 0.3
 # A word this frequent that agrees with a text's point, as "in" does with Indiana, does so by chance.
 FUNCTION_WORD_ZIPF = 5.5
 # A corpus annotates words such as "Syrian" if it does so for this share of them.
@@ -96,10 +98,12 @@ def _looks(index: Index, matched: Matched) -> dict[str, np.ndarray]:
     is_inflected = (likeness == INFLECTED) & (own["name_zipf"] > 0)
     is_large = (log10_population > np.log10(PROMINENT_POPULATION)) & (zipf < log10_population - ZIPF_MARGIN)
     is_prominent = is_large & ~is_code & ((likeness < MISSPELLED) | is_inflected)
+    is_widely_known = (2 + 2 * own["name_zipf"] < log10_population - ZIPF_MARGIN) & (own["name_mean_zipf"] > KNOWN_MEAN)
     is_marked = (own["all_capitals"] > 0) & (own["field_all_capitals_share"] < 0.7)
     return {
         "is_demonym": top["forms"] >> FORMS.index("demonym") & 1 > 0,
         "is_prominent": is_prominent,
+        "is_large_part": (likeness == PART) & is_large & is_widely_known,
         "is_function_word": (zipf > FUNCTION_WORD_ZIPF) & ~is_prominent & ~is_marked,
         "is_last_code": is_code & (matched.mentions["after"]["absent"] > 0),
     }
@@ -149,7 +153,7 @@ def _annotated_readings(rows: pd.DataFrame) -> Readings:
     # Corpora without ids miss names and misplace small ones. Words drawn by their frequency include real names.
     marks_demonyms = in_name.where(rows.is_demonym).astype(float).groupby(rows.corpus).transform("mean") > DEMONYM_SHARE
     may_be_missed = rows.is_prominent & (~rows.has_ids | (rows.corpus == SALADS))
-    may_be_missed |= (rows.is_demonym & ~marks_demonyms) | ((rows.likeness == PART) & ~rows.corpus.isin(WRITTEN))
+    may_be_missed |= (rows.is_demonym & ~marks_demonyms) | (rows.is_large_part & ~rows.corpus.isin(WRITTEN))
     is_unplaced = stands_for & ~rows.agrees & (rows.lat.isna() | (~rows.has_ids & rows.is_exact))
     unlisted = (stands_for & ~rows.agrees) | is_stray_part
     return Readings(~stands_for, unlisted, (may_be_missed & ~in_name) | is_unplaced, stands_for)

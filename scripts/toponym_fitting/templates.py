@@ -5,6 +5,14 @@ FAME_OF_KINDS = {"town": 1.0, "district": 0.08, "region": 0.4, "country": 4.0, "
 WITH_PLACES = """\
 {place}
 {place}
+{place}
+{place}
+{place}
+{namesakes}
+We went from {namesakes}.
+{place} was wonderful
+We loved {place} last summer
+Missing {place} and its food
 {place} {number}
 {number} Main Street, {place}
 Department of Biology, University Hospital, {place}
@@ -58,6 +66,8 @@ WITHOUT_PLACES = """\
 {person}
 {person} said the plan would fail.
 {person} scored twice in the second half
+{surname} won the match
+{given} played well tonight
 {given} and {given} are getting married
 {given} called me last night
 I had lunch with {given} today

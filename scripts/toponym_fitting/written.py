@@ -1,10 +1,9 @@
-"""Examples written from templates, word frequencies and the gazetteer, for what the annotated corpora lack.
+"""Examples written from templates and the gazetteer, for what the annotated corpora lack.
 
 They have little but American news and tweets: few countries, few qualifiers, and two languages.
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -18,12 +17,11 @@ from geovw.geo.sphere import to_vectors
 from geovw.toponyms.index import Index
 from geovw.toponyms.lexicon import LANGUAGES
 from toponym_fitting import templates
-from toponym_fitting.examples import SALADS, SENTENCES, STORIES, Example, Gold
+from toponym_fitting.examples import SENTENCES, STORIES, Example, Gold
 
-N_SENTENCES, N_STORIES, N_A_LANGUAGE = 14_000, 1200, 400
+N_SENTENCES, N_STORIES = 14_000, 1200
 # An English name is one of a place with so many names, and is neither rare nor too frequent for a place of its size.
 WELL_KNOWN_NAMES, LEAST_EXONYM_SHARE, EXONYM_SHARE_A_PERSON = 25, 4e-7, 3e-11
-UNSPACED = ("ja", "zh")
 Piece = str | tuple[str, int]
 """Words, or a name with its place's row."""
 
@@ -41,6 +39,7 @@ class Writer:
         renown = index.places["n_names"] ** 0.8 * self.places.kind.map(templates.FAME_OF_KINDS)
         self.fame = (people.clip(500) ** 0.75 * renown).to_numpy()
         self.demonyms = self.names[self.names.form == "demonym"].groupby("place").name.agg(list).to_dict()
+        self.of_name = self.places.groupby("name").indices
         self.exonyms = self.english_names()
         # Names that several places share teach the most, and are drawn more often whichever place they stand for.
         self.shared = self.drawer(self.fame * self.name_lift())
@@ -117,9 +116,10 @@ class Writer:
         fillers: dict[str, Callable[[], list[Piece]]] = {
             "{place}": place_phrase,
             "{person}": lambda: [f"{self.given_name(0.25)}{self.pick([' '] * 9 + [' J. '])}{self.surname(0.4)}"],
-            "{given}": lambda: [self.given_name(0.15)],
-            "{surname}": lambda: [self.surname(0.15)],
+            "{given}": lambda: [self.given_name(0.08)],
+            "{surname}": lambda: [self.surname(0.05)],
             "{people}": self.demonym,
+            "{namesakes}": self.namesakes,
             "{tag}": lambda: [self.hashtag()],
             "{number}": lambda: [str(self.random.integers(2, 99))],
         }
@@ -128,6 +128,13 @@ class Writer:
             for part in re.split(r"(\{\w+\})", template)
             for piece in fillers.get(part, lambda part=part: [part])()
         ]
+
+    def namesakes(self) -> list[Piece]:
+        """Two places of one name, each with its qualifier."""
+        first = self.shared()
+        second = self.pick(self.of_name[self.rows[first].name])
+        between = self.pick([" and ", " to ", ", not ", " or ", "; ", " is far from "])
+        return [*self.qualified(second), between, *self.qualified(first)]
 
     def demonym(self) -> list[Piece]:
         place = self.country()
@@ -161,7 +168,7 @@ class Writer:
 
             pool = templates.WITH_PLACES + templates.WITHOUT_PLACES
             story = " ".join(self.pick(pool).rstrip(".") + "." for _ in range(self.random.integers(3, 12)))
-            yield self.example(STORIES, self.filled(story.replace("{tag}", ""), phrase))
+            yield self.example(STORIES, self.filled(re.sub("{tag}|{namesakes}", "", story), phrase))
 
     def unlisted_name(self, place: int) -> str:
         """The name of something too small for the gazetteer, which is called after a place far off, or this one."""
@@ -170,54 +177,3 @@ class Writer:
 
     def speaks(self, language: str) -> np.ndarray:
         return self.index.languages[self.index.places["tongue"]]["all"] >> LANGUAGES.index(language) & 1
-
-    def word_salads(self, language: str) -> Iterator[Example]:
-        """Words drawn by their frequency in a language, with a place's name among them a third of the time."""
-        frequency = pd.Series(wordfreq.get_frequency_dict(language)).head(40_000)
-        frequency = frequency[~frequency.index.str.contains(r"\d")]
-        words, shares, word = frequency.index.tolist(), frequency.tolist(), self.drawer(frequency.to_numpy() ** 0.9)
-        name, space = self.name_drawer(language, frequency), "" if language in UNSPACED else " "
-        capital_share = 0.45 if language == "de" else 0.03
-        for _ in range(N_A_LANGUAGE * (4 if language in ("en", *UNSPACED) else 1)):
-            pieces: list[Piece] = []
-            for number in range(self.pick([1, 2, 3, 4, 6, 8, 10, 12, 16, 24])):
-                drawn = word()
-                is_capital = number == 0 or (shares[drawn] < 3e-4 and self.random.random() < capital_share)
-                pieces.append(
-                    (words[drawn].capitalize() if is_capital else words[drawn]) + self.pick([space] * 12 + [", "])
-                )
-            if self.random.random() < 0.35:
-                text, place = name()
-                pattern = self.pick(templates.IN_LANGUAGES.get(language, "in {}").split("|") + ["{}"])  # noqa: RUF005
-                before, stem_cut, after = re.fullmatch(r"(.*)\{(-?)\}(.*)", pattern).groups()
-                text = text[:-1] if stem_cut and text[-1] in "aeаяь" else text
-                inflected, after = (text, after) if language in UNSPACED or after[:1] in " '" else (text + after, "")
-                at = self.random.integers(len(pieces) + 1)
-                pieces[at:at] = [before, (inflected, place), after + space]
-            yield self.example(SALADS, pieces)
-
-    def name_drawer(self, language: str, frequency: pd.Series) -> Callable[[], tuple[str, int]]:
-        """Draws names that the language's word list has, and those in its script of places where it is spoken."""
-        if not hasattr(self, "spelled"):
-            self.spelled = self.names[self.names.form.isin(["main", "alternate"]) & (self.names.name.str.len() > 1)]
-            self.spelled = self.spelled.assign(lower=self.spelled.name.str.lower(), initial=self.spelled.name.str[0])
-        names, script = self.spelled, _script(frequency.index[0][0])
-        initials = [initial for initial in names.initial.unique() if _script(initial) == script]
-        names = names[names.initial.isin(initials)]
-        place = names.place.to_numpy()
-        zipf = np.log10(frequency.reindex(names.lower).fillna(1e-9).to_numpy()) + 9
-        is_plausible = zipf < np.log10(self.places.population.to_numpy()[place] + 1000) - 0.5
-        is_local = self.speaks(language)[place] * ((names.form == "main").to_numpy() | (script != "LATIN"))
-        draw = self.drawer(self.fame[place] ** 0.8 * is_plausible * ((zipf > 0) + is_local))
-        texts = names.name.to_numpy()
-        return lambda: (texts[drawn := draw()], int(place[drawn]))
-
-
-def _script(letter: str) -> str:
-    return unicodedata.name(letter, "?").split()[0].replace("HIRAGANA", "CJK").replace("KATAKANA", "CJK")
-
-
-def written_examples(gazetteer: Gazetteer, index: Index, random: np.random.Generator) -> list[Example]:
-    writer = Writer(gazetteer, index, random)
-    salads = [example for language in LANGUAGES for example in writer.word_salads(language)]
-    return [*writer.sentences(), *writer.stories(), *salads]
