@@ -29,7 +29,7 @@ _POOL_COLUMNS = {"log_unnamed": 1.0, "places_at": 0.0, "places_near": 0.2, "plac
 _COLUMNS = dict.fromkeys(NAME_COLUMNS, 0.0) | _OWN_COLUMNS | _POOL_COLUMNS
 COLUMN = numbered(_COLUMNS)
 # A person's posts begin anywhere, and may tell where they live only once.
-_OF_POSTS = PlaceConstants(n_slots=24, max_tokens=20_000, position_weight=0.0)
+_OF_POSTS = PlaceConstants(max_tokens=20_000, position_weight=0.0)
 
 
 class OpinionConstants(NamedTuple):

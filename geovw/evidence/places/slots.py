@@ -26,7 +26,7 @@ _CODES = 1 << FORMS.index("code") | 1 << FORMS.index("initials")
 
 class PlaceConstants(NamedTuple):
     n_slots: int = 12
-    max_tokens: int = 300
+    max_tokens: int = 1000
     """The names in a field's first so many tokens are enough to tell where it is, and bound a long text's cost."""
     least_chance: float = 1e-4
     cells_consulted: int = 6
