@@ -8,8 +8,8 @@ from geovw.evaluation.metrics import in_words
 FEW_DEV_DOCUMENTS = 100
 # Where one answer for all is this accurate, so is any model.
 _LOCAL_ACC161 = 90
-# A model's mean error, as a share of that of one answer for all.
-_HARDLY_BETTER = 0.9
+# The share of the centre's mean error that a model must save. Luck alone can save 1 / sqrt(n) on n documents.
+_LEAST_SAVING = 0.1
 
 
 def training_summary(metrics: dict[str, Any]) -> list[str]:
@@ -28,9 +28,9 @@ def training_summary(metrics: dict[str, Any]) -> list[str]:
             "Nearly all the documents lie in one area, so the share within 161 km says nothing, and the model has "
             "learned nothing of other places. For confidence at this scale, use --near-km."
         )
-    if dev["mean_km"] >= _HARDLY_BETTER * dev["centre"]["mean_km"]:
+    if dev["mean_km"] >= (1 - max(_LEAST_SAVING, dev["n"] ** -0.5)) * dev["centre"]["mean_km"]:
         lines.append(
-            "The model has learned little from the texts: answering each with the corpus's centre has a mean error "
+            "The model seems to have learned little from the texts: answering each with the corpus's centre has a mean error "
             f"of {dev['centre']['mean_km']:,.1f} km."
         )
     return lines
