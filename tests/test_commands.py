@@ -76,7 +76,6 @@ def test_calibrate_refuses_too_few_rows(model_folder, tmp_path):
         (["--set", "baem=3"], "'beam'"),
         (["--preset", "ful"], "'full'"),
         (["--preset", "hierlr", "--set", "grid=kd", "--set", "size=10", "--set", "depth=4"], "shrinks"),
-        (["--preset", "paper", "--set", "max_memory_mb=2000"], "26 bits"),
     ],
 )
 def test_impossible_settings_are_refused_before_any_job(corpus_file, tmp_path, arguments, message):

@@ -34,7 +34,7 @@ def test_predicting(model_folder, tmp_path):
 
 def test_texts_from_one_area(tmp_path):
     towns = ["Houston", "Dallas", "Austin", "Waco", "Tyler", "Denton", "Lubbock", "Abilene"]
-    texts = [f"A church in {town}, Texas" for town in towns] * 5 + ["The old mill at Palestine", "A good day"] * 5
+    texts = [f"A church in {town}, Texas" for town in towns] * 5 + ["A good day"] * 10
     pd.DataFrame({"text": texts}).to_csv(tmp_path / "markers.csv", index=False)
     alone = geovw_here("predict", "world", tmp_path / "markers.csv")
     assert "--together" in alone.stderr

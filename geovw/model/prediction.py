@@ -17,6 +17,8 @@ from geovw.runtime.publishing import naming_failures
 
 # The answers of a model whose own corpus is less spread out than this always crowd.
 _WORLDWIDE_SPREAD_KM = 1000
+# A crowd is measured in whole degrees.
+_LEAST_SHOWN_KM = 100
 
 
 class Prediction:
@@ -61,8 +63,8 @@ class Prediction:
         if self._crowding is None or (spread_km := self._crowding.spread_km()) is None:
             return None
         return (
-            f"The sure answers crowd together, about {max(spread_km, 1):,.0f} km from their centre. If all the texts "
-            "are from that area, --together places the others better."
+            f"The sure answers crowd together, within about {max(spread_km, _LEAST_SHOWN_KM):,.0f} km of their centre. "
+            "If all the texts are from that area, --together places the others better."
         )
 
     def answers(self, batch: pa.Table) -> dict[str, pa.Array]:
