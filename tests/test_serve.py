@@ -163,6 +163,7 @@ def test_a_models_fields_are_named_needed_and_used(tmp_path):
         ("?top=3", '{"text": "a"}', 422, "top: this route takes no such key in its query"),
         ("/batch?within=SE", '{"texts": ["a"]}', 422, "within: this route takes no such key in its query"),
         ("/file?field=zone=a", "a", 422, "field: the model has no field 'zone'"),
+        ("", '{"text": "a", "near_km": 0}', 422, "near_km: Input should be greater"),
         ("/batch", '{"texts": "fjord"}', 422, "texts: Input should be a valid list"),
         ("/batch", '{"texts": ["a", {"id": "b"}]}', 422, "texts.1.text: Field required"),
         ("/batch?output=xls", '{"texts": []}', 422, "output: Input should be 'json', 'csv'"),
@@ -225,6 +226,13 @@ def test_a_csv_download_holds_no_formula(client):
 def test_only_a_table_of_answers_is_exported(client, columns):
     reply = client.post("/export?output=geojson", json={"columns": columns, "about": {}})
     assert_refused(reply, 422, "not a table of answers")
+
+
+@pytest.mark.parametrize("output", ["csv", "xlsx", "geojson", "jsonl", "html"])
+def test_rows_that_are_all_blank_and_no_rows_are_exported(client, output):
+    for n_rows in (0, 2):
+        columns = {"id": ["a"] * n_rows} | dict.fromkeys(["lat", "lon", "place", "confidence"], [None] * n_rows)
+        assert client.post(f"/export?output={output}", json={"columns": columns, "about": {}}).status_code == 200
 
 
 def test_geojson_has_longitude_first_and_no_geometry_for_a_blank_text(client):

@@ -14,7 +14,7 @@ _LIBRARIES = ["vendor/leaflet.js", "vendor/supercluster.min.js", "vendor/topojso
 # They are joined into one module, in this order.
 _SHARED_SCRIPTS = [
     *("elements.js", "sphere.js", "wording.js", "towns.js", "table.js"),
-    *("basemap.js", "labels.js", "streets.js", "map.js"),
+    *("basemap.js", "labels.js", "streets.js", "clusters.js", "map.js"),
     *("list.js", "summary.js", "card.js", "results.js"),
 ]
 _STYLES = ["vendor/leaflet.css", "page.css", "results.css", "map.css"]

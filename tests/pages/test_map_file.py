@@ -161,13 +161,15 @@ def test_points_on_both_sides_of_the_antimeridian_are_fitted_closely_and_can_be_
 def test_places_are_written_with_bearing_and_region_and_no_label_covers_a_pin(show):
     north = {"lat": 68.507, "lon": -147.716, "place": "Fairbanks", "place_km": 408.0, "place_kind": "point"}
     east = {
-        f"{name}_2": value for name, value in (north | {"lon": -146.0, "place_km": 415.0, "confidence": 0.2}).items()
+        f"{name}_2": value
+        for name, value in (north | US | {"lon": -146.0, "place_km": 415.0, "confidence": 0.2}).items()
     }
     others = {f"{name}_3": value for name, value in (PORTLAND | {"confidence": 0.1}).items()}
     page = show(table_of([north | US | {"admin1_name": "Alaska", "radius_km": 600.0} | east | others]))
     expect(page.locator("#card h2")).to_have_text("408 km N of Fairbanks")
     expect(page.locator("#card")).to_contain_text("Alaska, United States")
     expect(page.locator(".alternatives li").last).to_contain_text("Portland, Maine, United States")
+    expect(page.locator(".alternatives li").first).to_contain_text("415 km N of Fairbanks, in United States")
     expect(page.locator(".label.answer")).to_be_visible()
     assert not any(overlap(*pair) for pair in product(boxes(page, ".label"), boxes(page, ".leaflet-marker-pane .pin")))
 
@@ -216,7 +218,8 @@ def test_tagged_names_are_marked_however_late_in_a_text(show):
     text = f"🌧️ Seattle {'é🌧 ' * 300}Portland{' x' * 300}"
     spans = [(place, text.index(place["place"])) for place in (SEATTLE, PORTLAND)]
     names = [place | {"name": place["place"], "start": at, "end": at + len(place["place"])} for place, at in spans]
-    page = show(table_of(names, {"confidence": 0.9, "text": text}))
+    table = table_of(names, {"confidence": 0.9})
+    page = show(table.append_column("text", pa.array([text] * 2).dictionary_encode()))
     expect(page.locator("#summary")).to_have_text("2 names")
     expect(page.locator("#rows mark")).to_have_text(["Seattle", "Portland"])
     rows(page).last.click()

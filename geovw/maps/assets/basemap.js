@@ -90,7 +90,12 @@ class Basemap {
     };
     for (const layer of this.layers) redraw(layer, zoom >= layer.fromZoom ? [...sheet.parts(layer.name, bounds)] : []);
     const areas = this.#shading ? [...sheet.parts(this.#shading.layer, bounds)] : [];
-    this.shades.forEach((layer, shade) => redraw(layer, areas.filter(({ key }) => this.#shading.shades.get(key) === shade)));
+    this.shades.forEach((layer, shade) =>
+      redraw(
+        layer,
+        areas.filter(({ key }) => this.#shading.shades.get(key) === shade),
+      ),
+    );
   }
 
   async #loadDetail() {

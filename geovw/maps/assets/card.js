@@ -1,7 +1,12 @@
 // One row in words, and its pins on the map.
 const QUOTED_CHARACTERS = 5000;
 const LEAST_ALTERNATIVE = 0.01;
-const KIND_NOTES = { country: "whole country", region: "whole region", district: "district", feature: "natural feature" };
+const KIND_NOTES = {
+  country: "whole country",
+  region: "whole region",
+  district: "district",
+  feature: "natural feature",
+};
 
 const isSameSpot = (a, b) => a.lat === b.lat && a.lon === b.lon;
 
@@ -12,7 +17,10 @@ function markedText(text, names, mark) {
   let done = 0;
   for (const name of names) {
     if (name.start < done || name.end > characters.length) continue;
-    pieces.push(characters.slice(done, name.start).join(""), mark(name, characters.slice(name.start, name.end).join("")));
+    pieces.push(
+      characters.slice(done, name.start).join(""),
+      mark(name, characters.slice(name.start, name.end).join("")),
+    );
     done = name.end;
   }
   return [...pieces, characters.slice(done).join(""), characters.join("").length < text.length && "…"];
@@ -23,7 +31,9 @@ class Card {
   constructor(row, table, onPlace) {
     Object.assign(this, { row, table, onPlace });
     // Unless the user asked for so many, those without a chance are left out.
-    this.alternatives = alternativesOf(row).filter(({ confidence }) => table.about.options.top || confidence >= LEAST_ALTERNATIVE);
+    this.alternatives = alternativesOf(row).filter(
+      ({ confidence }) => table.about.options.top || confidence >= LEAST_ALTERNATIVE,
+    );
     this.predicted = predictedOf(row);
     this.names = row.names ?? (table.kind === "names" ? [row] : []);
   }
@@ -35,7 +45,14 @@ class Card {
     const pin = (place, className, text, name = shortName(place, this.table.towns)) => {
       if (!hasPoint(place) || pins.some((other) => isSameSpot(other, place))) return;
       const looks = [className, isArea(place) && "area", lit && isSameSpot(lit, place) && "lit"].filter(Boolean);
-      pins.push({ lat: place.lat, lon: place.lon, className: looks.join(" "), text, name, onclick: () => this.onPlace(place) });
+      pins.push({
+        lat: place.lat,
+        lon: place.lon,
+        className: looks.join(" "),
+        text,
+        name,
+        onclick: () => this.onPlace(place),
+      });
     };
     if (predicted) {
       pin(row, "answer", "", "Stated");
@@ -63,7 +80,8 @@ class Card {
     const part = (title, tag, className, children) =>
       children.length ? [element("h3", {}, title), element(tag, { className, dir: "auto" }, ...children)] : [];
     const chips = (list, className) => (list?.split("; ") ?? []).map((word) => span(className, word));
-    const quoted = row.text && (withInput || this.names.length) ? markedText(row.text, this.names, this.#marker(lit)) : [];
+    const quoted =
+      row.text && (withInput || this.names.length) ? markedText(row.text, this.names, this.#marker(lit)) : [];
     const inputs = withInput ? table.inputs(row) : [];
     return [
       ...this.#headline(),
@@ -71,8 +89,17 @@ class Card {
       this.names.includes(lit) && element("p", { className: "quiet", id: "named" }, this.#describe(lit)),
       ...part("Places named", "div", "chips", this.names.length ? [] : chips(row.place_names, "name")),
       ...part("Words that mattered", "div", "chips", chips(row.words, "word")),
-      ...part("Alternatives", "ol", "alternatives", this.alternatives.map((each, at) => this.#alternative(each, at + 2))),
-      element("dl", {}, ...inputs.flatMap(([name, value]) => [element("dt", {}, name), element("dd", { dir: "auto" }, value)])),
+      ...part(
+        "Alternatives",
+        "ol",
+        "alternatives",
+        this.alternatives.map((each, at) => this.#alternative(each, at + 2)),
+      ),
+      element(
+        "dl",
+        {},
+        ...inputs.flatMap(([name, value]) => [element("dt", {}, name), element("dd", { dir: "auto" }, value)]),
+      ),
     ];
   }
 
@@ -99,23 +126,39 @@ class Card {
   #headline() {
     const { row, table } = this;
     if (!hasPoint(row)) {
-      const why = typeof row.confidence === "number" ? `Its confidence, ${percent(row.confidence)}, is too low.` : "The text is blank, or tells of no place.";
+      const why =
+        typeof row.confidence === "number"
+          ? `Its confidence, ${percent(row.confidence)}, is too low.`
+          : "The text is blank, or tells of no place.";
       return [element("h2", {}, "No answer"), element("p", { className: "quiet" }, why)];
     }
-    const where = [KIND_NOTES[row.place_kind], surroundings(row).join(", "), row.place && coordinates(row)].filter(Boolean);
-    const figures = this.#figures().map(([value, meaning]) => element("div", {}, element("b", {}, value), quiet(meaning)));
+    const where = [KIND_NOTES[row.place_kind], surroundings(row).join(", "), row.place && coordinates(row)].filter(
+      Boolean,
+    );
+    const figures = this.#figures().map(([value, meaning]) =>
+      element("div", {}, element("b", {}, value), quiet(meaning)),
+    );
     return [
       element("h2", {}, shortName(row, table.towns)),
       element("p", { className: "quiet" }, where.join(" · ")),
       element("div", { className: "figures" }, ...figures),
-      this.predicted && element("p", {}, "The text suggests ", link(fullName(this.predicted, table.towns), () => this.onPlace(this.predicted))),
+      this.predicted &&
+        element(
+          "p",
+          {},
+          "The text suggests ",
+          link(fullName(this.predicted, table.towns), () => this.onPlace(this.predicted)),
+        ),
     ];
   }
 
   #figures() {
     const { row, table } = this;
     if (table.kind === "audit") {
-      return [[percent(row.suspicion), "suspicion"], this.predicted && [kilometres(row.error_km), "from the prediction"]].filter(Boolean);
+      return [
+        [percent(row.suspicion), "suspicion"],
+        this.predicted && [kilometres(row.error_km), "from the prediction"],
+      ].filter(Boolean);
     }
     const confidence = [percent(row.confidence), `sure to within ${table.about.options.near_km || DEFAULT_NEAR_KM} km`];
     return row.radius_km ? [confidence, [kilometres(row.radius_km), "radius, 80% sure"]] : [confidence];

@@ -22,7 +22,8 @@ const DOT_PX = 5;
 // A town this close to a larger one is taken for its suburb.
 const SUBURB_PX = 30;
 
-const boxAbout = ({ x, y }, width, height) => L.bounds([x - width / 2, y - height / 2], [x + width / 2, y + height / 2]);
+const boxAbout = ({ x, y }, width, height) =>
+  L.bounds([x - width / 2, y - height / 2], [x + width / 2, y + height / 2]);
 
 class Labels {
   #layer = L.layerGroup();
@@ -44,7 +45,9 @@ class Labels {
     const pxPerDegree = this.map.getPixelWorldBounds().getSize().x / 360;
     const named = new Set(first.map(({ key }) => key).filter(Boolean));
     const pinned = new Set(first.map(({ name }) => name));
-    const own = withPlaces ? this.#places(withTowns).filter(({ key, name }) => !named.has(key) && !pinned.has(name)) : [];
+    const own = withPlaces
+      ? this.#places(withTowns).filter(({ key, name }) => !named.has(key) && !pinned.has(name))
+      : [];
     this.#layer.clearLayers();
     for (const label of [...first, ...own]) {
       const point = this.map.latLngToContainerPoint([label.lat, lonBeside(label.lon, middle)]);
@@ -57,7 +60,8 @@ class Labels {
       const width = this.#ruler.measureText(label.name).width;
       if (label.kind === "country" && this.#dwarfs(label, width / pxPerDegree)) continue;
       const cover = marks.find((box) => box.contains(point));
-      const spots = label.isTown || label.isPin ? spotsBeside(point, width, cover) : spotsAbout(point, label.leeway * pxPerDegree);
+      const spots =
+        label.isTown || label.isPin ? spotsBeside(point, width, cover) : spotsAbout(point, label.leeway * pxPerDegree);
       const centre = spots.find((spot) => {
         const box = boxAbout(spot, width, LABEL_HEIGHT_PX);
         const room = boxAbout(spot, width + 2 * clearPx, LABEL_HEIGHT_PX + 2 * clearPx);
@@ -65,7 +69,8 @@ class Labels {
       });
       if (!centre) continue;
       taken.push(boxAbout(centre, width, LABEL_HEIGHT_PX));
-      this.#add(centre, `label ${label.kind}`, label.name, [Math.ceil(width), LABEL_HEIGHT_PX]).style.font = this.#ruler.font;
+      this.#add(centre, `label ${label.kind}`, label.name, [Math.ceil(width), LABEL_HEIGHT_PX]).style.font =
+        this.#ruler.font;
       if (label.isTown && !cover) {
         taken.push(boxAbout(point, DOT_PX, DOT_PX));
         this.#add(point, "dot", "", [DOT_PX, DOT_PX]);
@@ -80,7 +85,8 @@ class Labels {
   }
 
   #places(withTowns) {
-    const zoom = this.map.getZoom();
+    // No name is meant for a world as small as a phone's.
+    const zoom = Math.max(this.map.getZoom(), 1);
     const areas = (kind) =>
       this.areas.filter((area) => area.kind === kind && area.zoom <= zoom && zoom < area.zoom + ZOOMS_NAMED[kind]);
     const towns = [];
@@ -92,13 +98,19 @@ class Labels {
     const ofKind = (kind) => towns.filter((town) => town.kind === kind);
     const regions = zoom >= REGIONS_FROM_ZOOM ? areas("region") : [];
     const countries = areas("country").map((country) => ({ ...country, name: country.name.toUpperCase() }));
-    const greatest = zoom < CITIES_FIRST_FROM_ZOOM ? [...countries, ...ofKind("city")] : [...ofKind("city"), ...countries];
+    const greatest =
+      zoom < CITIES_FIRST_FROM_ZOOM ? [...countries, ...ofKind("city")] : [...ofKind("city"), ...countries];
     return [...greatest, ...regions, ...areas("sea"), ...ofKind("town")];
   }
 
   #add(point, className, text, iconSize) {
     const html = span("", text);
-    const options = { icon: L.divIcon({ html, className, iconSize }), pane: "labels", interactive: false, keyboard: false };
+    const options = {
+      icon: L.divIcon({ html, className, iconSize }),
+      pane: "labels",
+      interactive: false,
+      keyboard: false,
+    };
     L.marker(this.map.containerPointToLatLng(point), options).addTo(this.#layer);
     return html;
   }
@@ -107,7 +119,16 @@ class Labels {
 // Where the centre of an area's name may go, best first. Further than its leeway, it would name a neighbour.
 function spotsAbout(point, leewayPx) {
   const STEP_PX = 14;
-  const directions = [[0, 1], [0, -1], [1, 0], [-1, 0], [1, 1], [-1, 1], [1, -1], [-1, -1]];
+  const directions = [
+    [0, 1],
+    [0, -1],
+    [1, 0],
+    [-1, 0],
+    [1, 1],
+    [-1, 1],
+    [1, -1],
+    [-1, -1],
+  ];
   const nudges = [1, 2, 3, 4].flatMap((steps) => directions.map((way) => L.point(way).multiplyBy(steps * STEP_PX)));
   return [point, ...nudges.filter(({ x, y }) => Math.hypot(x, y) <= leewayPx).map((nudge) => point.add(nudge))];
 }
@@ -118,7 +139,17 @@ function spotsBeside(point, width, cover) {
   const LARGEST_MARK_PX = 60;
   const { min, max } = cover?.getSize().x < LARGEST_MARK_PX ? cover : boxAbout(point, DOT_PX + GAP_PX, DOT_PX);
   const [across, down] = [width / 2 + GAP_PX, LABEL_HEIGHT_PX / 2 + GAP_PX];
-  const sides = [[max.x + across, point.y], [min.x - across, point.y], [point.x, min.y - down], [point.x, max.y + down]];
-  const corners = [[max.x + across, min.y], [max.x + across, max.y], [min.x - across, min.y], [min.x - across, max.y]];
+  const sides = [
+    [max.x + across, point.y],
+    [min.x - across, point.y],
+    [point.x, min.y - down],
+    [point.x, max.y + down],
+  ];
+  const corners = [
+    [max.x + across, min.y],
+    [max.x + across, max.y],
+    [min.x - across, min.y],
+    [min.x - across, max.y],
+  ];
   return [...sides, ...corners].map((spot) => L.point(spot));
 }

@@ -48,7 +48,14 @@ class RowList {
   #step(event) {
     const at = this.#rows.indexOf(this.#chosen);
     const page = Math.floor(this.frame.clientHeight / ROW_PX);
-    const targets = { ArrowDown: at + 1, ArrowUp: at - 1, PageDown: at + page, PageUp: at - page, Home: 0, End: Infinity };
+    const targets = {
+      ArrowDown: at + 1,
+      ArrowUp: at - 1,
+      PageDown: at + page,
+      PageUp: at - page,
+      Home: 0,
+      End: Infinity,
+    };
     if (!(event.key in targets) || !this.#rows.length) return;
     event.preventDefault();
     this.onChoose(this.#rows[clamp(targets[event.key], 0, this.#rows.length - 1)]);
@@ -58,7 +65,11 @@ class RowList {
     const offset = this.#offsetPx;
     const first = Math.max(Math.floor(offset / ROW_PX), 0);
     const items = this.#rows.slice(first, Math.ceil((offset + this.frame.clientHeight) / ROW_PX)).map((row, at) => {
-      const place = { ariaPosInSet: first + at + 1, ariaSetSize: this.#rows.length, ariaSelected: row === this.#chosen };
+      const place = {
+        ariaPosInSet: first + at + 1,
+        ariaSetSize: this.#rows.length,
+        ariaSelected: row === this.#chosen,
+      };
       const item = element("div", { id: `row-${row.index}`, role: "option", ...place }, ...this.contents(row));
       item.onclick = () => this.onChoose(row);
       item.style.height = `${ROW_PX}px`;

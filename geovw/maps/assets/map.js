@@ -2,13 +2,11 @@
 const MAX_ZOOM = 17;
 const CLOSEST_FIT_ZOOM = 10;
 const WHEREABOUTS_FROM_ZOOM = 7.5;
-const CLUSTER_RADIUS_PX = 48;
 // So many of the fullest areas have their counts on the map, however small they are drawn.
 const ALWAYS_COUNTED = 8;
 const MARK_PX = 18;
 const PIN_PX = 22;
-const MARGIN_PX = 44;
-const TILE_PX = 256;
+const MARGIN_PX = 68;
 const WORLD = L.latLngBounds([-50, -170], [75, 190]);
 
 const band = (share) => (share >= 0.8 ? "high" : share >= 0.4 ? "middle" : "low");
@@ -24,7 +22,14 @@ class AnswerMap {
 
   // `on` has: view(), when the user moves the map; pick(rows), for a mark; tip(row, n), which gives a mark's tooltip.
   constructor(overview, towns, on) {
-    const limits = { maxZoom: MAX_ZOOM, maxBounds: [[-90, -36_000], [90, 36_000]], maxBoundsViscosity: 1 };
+    const limits = {
+      maxZoom: MAX_ZOOM,
+      maxBounds: [
+        [-90, -36_000],
+        [90, 36_000],
+      ],
+      maxBoundsViscosity: 1,
+    };
     const map = L.map("leaflet", { ...limits, zoomSnap: 0.25, zoomControl: false, attributionControl: false });
     Object.assign(this, { map, towns, on, areas: overview.labels });
     map.setMinZoom(this.#wholeWorldZoom()).setView([0, 0], 0);
@@ -48,17 +53,7 @@ class AnswerMap {
 
   // A mark's colour is its rows' mean `measure`. Each of `links` is two points to join.
   showMarks(rows, measure, links) {
-    this.#clusters = new Supercluster({
-      radius: CLUSTER_RADIUS_PX,
-      extent: TILE_PX,
-      maxZoom: MAX_ZOOM,
-      map: (row) => ({ total: row[measure], nAreas: Number(isArea(row)) }),
-      reduce: (sum, part) => {
-        sum.total += part.total;
-        sum.nAreas += part.nAreas;
-      },
-    }).load(rows.map((row) => ({ geometry: { coordinates: [lonBeside(row.lon, 0), row.lat] }, properties: row })));
-    [this.measure, this.#counts, this.#links] = [measure, [], links];
+    [this.#clusters, this.#counts, this.#links] = [new Clusters(rows, measure), [], links];
     this.basemap.shade(null);
     this.#draw();
   }
@@ -106,14 +101,16 @@ class AnswerMap {
     const frame = byId("map").getBoundingClientRect();
     return [...document.querySelectorAll(selector)]
       .map((it) => it.getBoundingClientRect())
-      .map(({ left, top, right, bottom }) => L.bounds([left - frame.left, top - frame.top], [right - frame.left, bottom - frame.top]))
+      .map(({ left, top, right, bottom }) =>
+        L.bounds([left - frame.left, top - frame.top], [right - frame.left, bottom - frame.top]),
+      )
       .filter((box) => box.overlaps(L.bounds([1, 1], this.map.getSize().subtract([1, 1]))));
   }
 
   #padding() {
-    const margin = Math.min(MARGIN_PX, this.map.getSize().x / 16);
+    const margin = Math.min(MARGIN_PX, this.map.getSize().x / 13);
     const cardPx = this.#covered("#card")[0]?.max.x ?? 0;
-    return { paddingTopLeft: [cardPx + margin, margin], paddingBottomRight: [margin, margin] };
+    return { paddingTopLeft: [cardPx + margin, MARGIN_PX], paddingBottomRight: [margin, MARGIN_PX] };
   }
 
   #draw() {
@@ -123,7 +120,11 @@ class AnswerMap {
     if (link) this.#drawLink(link, "link-line chosen");
     if (circle?.[1]) this.#drawRadius(...circle);
     this.#sayWhereabouts();
-    const boxes = [...pins.map((pin, at) => this.#drawPin(pin, at)), ...this.#drawClusters(), ...this.#covered("#card, .over-map, .leaflet-control")];
+    const boxes = [
+      ...pins.map((pin, at) => this.#drawPin(pin, at)),
+      ...this.#drawClusters(),
+      ...this.#covered("#card, .over-map, .leaflet-control"),
+    ];
     const names = pins.map((pin, at) => ({ ...pin, kind: at ? "pin" : "answer", isPin: true }));
     const counts = this.#counts.filter(({ zoom }, at) => at < ALWAYS_COUNTED || zoom <= this.map.getZoom() + 0.5);
     const withTowns = !this.#counts.length || this.map.getZoom() >= WHEREABOUTS_FROM_ZOOM;
@@ -135,11 +136,14 @@ class AnswerMap {
     const nearest = this.#onMap(centre).lng - centre.lon;
     const copies = (line) => [-360, 0, 360].map((shift) => line.map(({ lat, lon }) => [lat, lon + nearest + shift]));
     L.polygon(copies(ring), { className: "radius", stroke: false, interactive: false }).addTo(this.#marks);
-    L.polyline(rim.flatMap(copies), { className: "rim", smoothFactor: 0, interactive: false }).addTo(this.#marks);
+    L.polyline(rim.flatMap(copies), { className: "rim", smoothFactor: 0.5, interactive: false }).addTo(this.#marks);
   }
 
   #drawLink(ends, className) {
-    L.polyline(ends.map((end) => this.#onMap(end)), { className, interactive: false }).addTo(this.#marks);
+    L.polyline(
+      ends.map((end) => this.#onMap(end)),
+      { className, interactive: false },
+    ).addTo(this.#marks);
   }
 
   #drawMark(point, className, text, sizePx, zIndexOffset = 0) {
@@ -150,18 +154,21 @@ class AnswerMap {
 
   #drawPin(pin, at) {
     const ABOVE_MARKS = 10_000;
-    const { marker, box } = this.#drawMark(pin, `pin ${pin.className}`, pin.text, PIN_PX, at ? ABOVE_MARKS : 2 * ABOVE_MARKS);
+    const { marker, box } = this.#drawMark(
+      pin,
+      `pin ${pin.className}`,
+      pin.text,
+      PIN_PX,
+      at ? ABOVE_MARKS : 2 * ABOVE_MARKS,
+    );
     if (pin.onclick) marker.on("click", pin.onclick);
     return box;
   }
 
   #drawClusters() {
-    const bounds = this.map.getBounds().pad(0.1).toBBoxString().split(",").map(Number);
-    return (this.#clusters?.getClusters(bounds, Math.round(this.map.getZoom())) ?? []).map(({ geometry, properties }) => {
-      const [lon, lat] = geometry.coordinates;
-      const { cluster_id: id, point_count: n = 1, total = properties[this.measure], nAreas = Number(isArea(properties)) } = properties;
-      const rows = (most) => (n === 1 ? [properties] : this.#clusters.getLeaves(id, most).map((leaf) => leaf.properties));
-      const className = `mark ${band(total / n)} ${nAreas === n ? "area" : ""}`;
+    const marks = this.#clusters?.within(this.map.getBounds().pad(0.1), this.map.getZoom()) ?? [];
+    return marks.map(({ lat, lon, n, mean, isOfAreas, rows }) => {
+      const className = `mark ${band(mean)} ${isOfAreas ? "area" : ""}`;
       const sizePx = n === 1 ? MARK_PX : Math.round(MARK_PX + 4 + 4.5 * Math.log10(n));
       const { marker, box } = this.#drawMark({ lat, lon }, className, n > 1 && shortCount(n), sizePx);
       marker.bindTooltip(() => this.on.tip(rows(1)[0], n), { direction: "auto", offset: [sizePx / 2, 0] });
@@ -174,12 +181,15 @@ class AnswerMap {
   #open(rows) {
     const bounds = narrowestBounds(rows);
     const ONE_SPOT_DEGREES = 0.01;
-    if (Math.max(bounds.getNorth() - bounds.getSouth(), bounds.getEast() - bounds.getWest()) < ONE_SPOT_DEGREES || this.map.getZoom() === MAX_ZOOM) {
+    if (
+      Math.max(bounds.getNorth() - bounds.getSouth(), bounds.getEast() - bounds.getWest()) < ONE_SPOT_DEGREES ||
+      this.map.getZoom() === MAX_ZOOM
+    ) {
       return this.on.pick(rows);
     }
     const FURTHEST_STEP = 4;
     const zoom = this.map.getZoom();
-    const fitted = this.map.getBoundsZoom(bounds, false, L.point(4 * MARGIN_PX, 4 * MARGIN_PX));
+    const fitted = this.map.getBoundsZoom(bounds, false, L.point(2 * MARGIN_PX, 2 * MARGIN_PX));
     const { lat, lng } = bounds.getCenter();
     this.map.setView(this.#onMap({ lat, lon: lng }), clamp(fitted, zoom + 1, zoom + FURTHEST_STEP));
   }
@@ -191,6 +201,9 @@ class AnswerMap {
     const largest = (pad) => this.towns.within(this.map.getBounds().pad(pad), 0).next().value;
     const town = isClose && (largest(MIDDLE) ?? largest(0) ?? largest(2));
     const region = town && this.areas.find(({ key }) => key === town.region)?.name;
-    fill("whereabouts", town && `Around ${[...new Set([town.name, region, countryName(town.country)])].filter(Boolean).join(", ")}`);
+    fill(
+      "whereabouts",
+      town && `Around ${[...new Set([town.name, region, countryName(town.country)])].filter(Boolean).join(", ")}`,
+    );
   }
 }

@@ -21,7 +21,10 @@ class Results {
 
   constructor(overview, towns) {
     this.towns = towns;
-    this.list = new RowList((row) => this.#rowContents(row), (row) => this.#choose(row));
+    this.list = new RowList(
+      (row) => this.#rowContents(row),
+      (row) => this.#choose(row),
+    );
     this.map = new AnswerMap(overview, towns, {
       view: () => this.table && this.#listRows({ keepPlace: true }),
       pick: (rows) => this.#pick(rows),
@@ -66,14 +69,23 @@ class Results {
     const { least, search, area, unanswered } = this.#filter;
     const { options } = this.table.about;
     const min_confidence = this.table.measure === "confidence" && Math.max(least, options.min_confidence ?? 0);
-    return { ...options, min_confidence, search: search || options.search, area: area?.name ?? options.area, unanswered };
+    return {
+      ...options,
+      min_confidence,
+      search: search || options.search,
+      area: area?.name ?? options.area,
+      unanswered,
+    };
   }
 
   // Such as "posts-only-in-India-at-least-50-sure-answers.csv".
   fileName(ending) {
     const MOST_CHARACTERS = 70;
     const stem = this.table.about.source.replace(/\.\w+$/, "");
-    const options = optionPhrases(this.options).join(" ").replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, MOST_CHARACTERS);
+    const options = optionPhrases(this.options)
+      .join(" ")
+      .replace(/[^\p{L}\p{N}]+/gu, "-")
+      .slice(0, MOST_CHARACTERS);
     return [stem, options.replace(/-$/, ""), ending].filter(Boolean).join("-");
   }
 
@@ -86,11 +98,15 @@ class Results {
     const { table } = this;
     const { least, search, area, unanswered } = (this.#filter = { ...this.#filter, ...changes });
     if (byId("search").value.trim() !== search && "search" in changes) byId("search").value = search;
-    if ("least" in changes) [byId("least").value, byId("least-shown").value] = [100 * least, `${Math.round(100 * least)}%`];
+    if ("least" in changes)
+      [byId("least").value, byId("least-shown").value] = [100 * least, `${Math.round(100 * least)}%`];
     const wanted = folded(search);
     const passes = (row) => !least || row[table.measure] >= least;
-    const found = table.rows.filter((row) => (!wanted || table.has(row, wanted)) && (!area || (passes(row) && hasPoint(row) && area.holds(row))));
-    const sure = table.kind === "audit" ? found.filter(passes) : found.map((row) => (passes(row) ? row : table.blanked(row)));
+    const found = table.rows.filter(
+      (row) => (!wanted || table.has(row, wanted)) && (!area || (passes(row) && hasPoint(row) && area.holds(row))),
+    );
+    const sure =
+      table.kind === "audit" ? found.filter(passes) : found.map((row) => (passes(row) ? row : table.blanked(row)));
     this.shown = unanswered ? sure.filter((row) => !hasPoint(row)) : sure;
     this.#picked = null;
     if (this.#card && !this.shown.includes(this.chosen)) this.#choose(null);
@@ -104,7 +120,11 @@ class Results {
     const nBlank = shown.filter((row) => !hasPoint(row)).length;
     const all = counted(table.rows.length, table.noun);
     const removable = (text, changes) =>
-      element("button", { className: "chip", title: "Remove this filter", onclick: () => this.#narrow(changes) }, `${text} ×`);
+      element(
+        "button",
+        { className: "chip", title: "Remove this filter", onclick: () => this.#narrow(changes) },
+        `${text} ×`,
+      );
     fill("source", table.about.source);
     fill("in-force", ...optionPhrases(table.about.options).map((phrase) => span("chip", phrase)));
     fill("summary", this.#isAlone ? "" : shown.length < table.rows.length ? `${number(shown.length)} of ${all}` : all);
@@ -135,7 +155,11 @@ class Results {
     const bands = [key("low", "under 40%"), key("middle", "40–80%"), key("high", "80% and up")];
     const shapes = located.some(isArea) && key("area", "only a country or region");
     fill("legend", ...(located.length ? [element("b", {}, table.measureName), ...bands, shapes] : []));
-    this.map.showMarks(located, table.measure, links.map((row) => [row, predictedOf(row)]));
+    this.map.showMarks(
+      located,
+      table.measure,
+      links.map((row) => [row, predictedOf(row)]),
+    );
     this.#listRows({ keepPlace: false });
   }
 
@@ -144,7 +168,9 @@ class Results {
     this.summary = new Summary(level, this.shown.filter(hasPoint));
     const listArea = ({ key, name, within }) => {
       this.#tab = "rows";
-      this.#narrow({ area: { name: [name, within].filter(Boolean).join(", "), holds: (row) => LEVELS[level].keyOf(row) === key } });
+      this.#narrow({
+        area: { name: [name, within].filter(Boolean).join(", "), holds: (row) => LEVELS[level].keyOf(row) === key },
+      });
     };
     byId("counts").replaceChildren(...this.summary.tableRows(listArea));
     fill("counted", `${counted(this.shown.filter(hasPoint).length, `answered ${this.table.noun}`)}`);
@@ -184,7 +210,11 @@ class Results {
 
   #showCard(row) {
     const draw = (lit) => {
-      const close = element("button", { className: "close", ariaLabel: "Close", onclick: () => this.#choose(null) }, "×");
+      const close = element(
+        "button",
+        { className: "close", ariaLabel: "Close", onclick: () => this.#choose(null) },
+        "×",
+      );
       const zoom = link("Zoom to it", () => this.map.fit(this.#card.extent));
       const frame = this.#isAlone ? [] : [close, row && hasPoint(row) && zoom];
       const scrolled = byId("card").querySelector("blockquote")?.scrollTop;
@@ -203,7 +233,9 @@ class Results {
     const names = this.table.kind === "names" ? [row] : [];
     const LEAD_CHARACTERS = 18;
     const skipped = Math.max((names[0]?.start ?? 0) - LEAD_CHARACTERS, 0);
-    const text = Array.from((row.text ?? row.id ?? "").slice(0, 2 * (skipped + SNIPPET_CHARACTERS))).slice(skipped).join("");
+    const text = Array.from((row.text ?? row.id ?? "").slice(0, 2 * (skipped + SNIPPET_CHARACTERS)))
+      .slice(skipped)
+      .join("");
     const shifted = names.map(({ start, end }) => ({ start: start - skipped, end: end - skipped }));
     const pieces = markedText(text, shifted, (_, name) => element("mark", {}, name));
     return element("span", { className: "quiet snippet", dir: "auto" }, skipped > 0 && "…", ...pieces);
@@ -213,7 +245,12 @@ class Results {
     const measure = row[this.table.measure];
     const badge = element("i", { className: hasPoint(row) ? `${band(measure)} ${isArea(row) ? "area" : ""}` : "" });
     const title = this.table.title(row);
-    return [badge, element("span", { className: "title", title }, title), quiet(measure === null ? "" : percent(measure)), this.#snippet(row)];
+    return [
+      badge,
+      element("span", { className: "title", title }, title),
+      quiet(measure === null ? "" : percent(measure)),
+      this.#snippet(row),
+    ];
   }
 
   #tip(row, n) {

@@ -12,7 +12,10 @@ const inputsIn = (id) => [...byId(id).querySelectorAll("input")];
 const typedFields = () => Object.fromEntries(inputsIn("fields").map((input) => [input.dataset.field, input.value]));
 
 function typedOptions(id) {
-  const values = inputsIn(id).map((input) => [input.name, input.type === "checkbox" ? input.checked : input.value.trim()]);
+  const values = inputsIn(id).map((input) => [
+    input.name,
+    input.type === "checkbox" ? input.checked : input.value.trim(),
+  ]);
   return Object.fromEntries(values.filter(([, value]) => value));
 }
 
@@ -22,7 +25,10 @@ function withCountryCodes(options, areas) {
   for (const { key, name } of areas.filter((area) => area.kind === "country" && /^[A-Z]{2}$/.test(area.key))) {
     for (const spelling of [name, countryName(key)]) codes.set(folded(spelling), key);
   }
-  const within = options.within?.split(",").map((part) => codes.get(folded(part.trim())) ?? part).join(",");
+  const within = options.within
+    ?.split(",")
+    .map((part) => codes.get(folded(part.trim())) ?? part)
+    .join(",");
   return within ? { ...options, within } : options;
 }
 
@@ -45,7 +51,10 @@ const postJson = async (route, body, signal) => (await post(route, { ...asJson(b
 function say(id, message) {
   for (const input of [...inputsIn("answering"), ...inputsIn("reading")]) {
     const plain = `“${input.labels[0].textContent.trim()}”`;
-    const reworded = message.replace(new RegExp(`^${input.name}(?=:)|\`${input.name}\`|(?<=the option )${input.name}(=[A-Z]+\\b)?`, "g"), plain);
+    const reworded = message.replace(
+      new RegExp(`^${input.name}(?=:)|\`${input.name}\`|(?<=the option )${input.name}(=[A-Z]+\\b)?`, "g"),
+      plain,
+    );
     if (reworded !== message) [message, byId("options").open] = [reworded.replaceAll("”=", "”: "), true];
   }
   message = message.replace("--together", `the option “${byId("together").labels[0].textContent}”`);
@@ -58,12 +67,18 @@ async function locateText({ text, fields }, options, signal) {
     postJson("predict", { text, fields, within, near_km, ...DETAILS }, signal),
     namesIn({ text, within }, signal),
   ]);
-  return { answers: [{ ...answer, text, names }], notes: [], about: { source: "", isTyped: true, kept: [], options: { within, near_km } } };
+  return {
+    answers: [{ ...answer, text, names }],
+    notes: [],
+    about: { source: "", isTyped: true, kept: [], options: { within, near_km } },
+  };
 }
 
 async function locateFile({ file, fields }, options, signal) {
   if (file.size > data.limits.file_mb * 1e6) {
-    throw new Error(`${file.name} is over the limit of ${data.limits.file_mb} MB. \`geovw predict\` takes a file of any size.`);
+    throw new Error(
+      `${file.name} is over the limit of ${data.limits.file_mb} MB. \`geovw predict\` takes a file of any size.`,
+    );
   }
   const query = new URLSearchParams({ name: file.name, ...options, keep: "text" });
   for (const [name, value] of Object.entries(fields)) {
@@ -72,12 +87,12 @@ async function locateFile({ file, fields }, options, signal) {
   }
   const reply = await post(`predict/file?${query}`, { body: file, signal });
   const { answers, notes } = await reply.json();
-  // The kept columns come last.
-  const kept = Object.keys(answers[0] ?? {}).slice(-1 - data.fields.length);
+  const kept = [...data.fields, "text"].map((name) => (`input_${name}` in (answers[0] ?? {}) ? `input_${name}` : name));
   return { answers, notes, about: { source: file.name, kept, options } };
 }
 
-const namesIn = async (question, signal) => (data.can_tag ? (await postJson("tag", question, signal)).names : undefined);
+const namesIn = async (question, signal) =>
+  data.can_tag ? (await postJson("tag", question, signal)).names : undefined;
 
 // A newer question takes the place of one that is still under way. What is shown changes only with an answer.
 async function ask(subject) {
@@ -85,13 +100,20 @@ async function ask(subject) {
   const { signal } = (pending = new AbortController());
   lastAsked = subject;
   say("error", "");
-  const slow = setTimeout(() => signal.aborted || say("status", `Locating ${subject.file?.name ?? "the text"}…`), SLOW_MS);
+  const slow = setTimeout(
+    () => signal.aborted || say("status", `Locating ${subject.file?.name ?? "the text"}…`),
+    SLOW_MS,
+  );
   try {
     const results = await opening;
     const typed = { ...typedOptions("answering"), ...(subject.file && typedOptions("reading")) };
     const question = { ...subject, fields: typedFields() };
-    const reply = await (subject.file ? locateFile : locateText)(question, withCountryCodes(typed, results.map.areas), signal);
-    const columnNames = Object.keys(reply.answers[0] ?? { lat: null });
+    const reply = await (subject.file ? locateFile : locateText)(
+      question,
+      withCountryCodes(typed, results.map.areas),
+      signal,
+    );
+    const columnNames = Object.keys(reply.answers[0] ?? { lat: null, lon: null });
     const columns = Object.fromEntries(columnNames.map((name) => [name, reply.answers.map((answer) => answer[name])]));
     if (subject.file && subject !== shown) byId("text").value = "";
     byId("examples").hidden = true;
@@ -115,7 +137,10 @@ async function detailsOf(row, table) {
   const fields = Object.fromEntries(data.fields.map((name, at) => [name, table.columns[table.kept[at]][row.index]]));
   const question = { text: row.text, within };
   try {
-    const [alone, names] = await Promise.all([postJson("predict", { ...question, fields, near_km, ...DETAILS }), namesIn(question)]);
+    const [alone, names] = await Promise.all([
+      postJson("predict", { ...question, fields, near_km, ...DETAILS }),
+      namesIn(question),
+    ]);
     // In a collection, a text may get another answer than alone, and other odds.
     if (!together) return { ...alone, id: row.id, names };
     return isSameSpot(alone, row) ? { words: alone.words, names } : null;
@@ -144,13 +169,15 @@ const opening = Results.open().then((results) => {
     fill("downloaded", shown.file ? `Download ${counted(results.shown.length, "row")}` : "Download");
     byId("downloads").hidden = false;
   };
-  for (const button of byId("downloads").querySelectorAll("button")) button.onclick = () => download(results, button.value);
+  for (const button of byId("downloads").querySelectorAll("button"))
+    button.onclick = () => download(results, button.value);
   results.fit();
   return results;
 });
 
 function askAboutText() {
-  if (byId("text").value.trim() || (!shown?.file && Object.values(typedFields()).some(Boolean))) ask({ text: byId("text").value });
+  if (byId("text").value.trim() || (!shown?.file && Object.values(typedFields()).some(Boolean)))
+    ask({ text: byId("text").value });
   else if (shown?.file) ask(shown);
   else say("error", "Type a text, or open a file.");
 }

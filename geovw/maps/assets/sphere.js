@@ -1,6 +1,8 @@
 // What Leaflet leaves out: bearings, true circles, and boxes across the antimeridian. A point is { lat, lon }.
 const EARTH_RADIUS_KM = 6371;
 const EDGE_LATITUDE = 85.05;
+// The width of the world at zoom 0.
+const TILE_PX = 256;
 const RADIANS = Math.PI / 180;
 const COMPASS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
 

@@ -2,7 +2,11 @@
 const LEVELS = {
   countries: {
     keyOf: (row) => row.country ?? "",
-    describe: (row) => ({ name: countryOf(row) ?? "In no country", country: row.country, country_name: countryOf(row) }),
+    describe: (row) => ({
+      name: countryOf(row) ?? "In no country",
+      country: row.country,
+      country_name: countryOf(row),
+    }),
     columns: ["country", "country_name"],
   },
   regions: {
@@ -50,9 +54,20 @@ class Summary {
 
   tableRows(onChoose) {
     return this.areas.map((area) => {
-      const name = element("th", {}, element("i", { className: `shade-${area.shade}` }), link(area.name, () => onChoose(area)));
+      const name = element(
+        "th",
+        {},
+        element("i", { className: `shade-${area.shade}` }),
+        link(area.name, () => onChoose(area)),
+      );
       name.append(" ", quiet(area.within));
-      return element("tr", {}, name, element("td", {}, number(area.count)), element("td", { className: "quiet" }, percent(area.share)));
+      return element(
+        "tr",
+        {},
+        name,
+        element("td", {}, number(area.count)),
+        element("td", { className: "quiet" }, percent(area.share)),
+      );
     });
   }
 
@@ -66,9 +81,16 @@ class Summary {
 
   csv() {
     // An apostrophe keeps a spreadsheet from running a cell as a formula.
-    const cell = (value) => `"${String(value ?? "").replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"`;
+    const cell = (value) =>
+      `"${String(value ?? "")
+        .replace(/^(?=\s*[=+\-@]|[\t\r])/, "'")
+        .replaceAll('"', '""')}"`;
     const { columns } = LEVELS[this.level];
-    const lines = this.areas.map((area) => [...columns.map((name) => cell(area[name])), area.count, area.share.toFixed(4)]);
+    const lines = this.areas.map((area) => [
+      ...columns.map((name) => cell(area[name])),
+      area.count,
+      area.share.toFixed(4),
+    ]);
     return [[...columns, "count", "share"], ...lines].map((line) => `${line.join(",")}\n`).join("");
   }
 }

@@ -4,11 +4,22 @@ const TABLE_KINDS = {
   names: { noun: "name", measure: "confidence", measureName: "Confidence" },
   audit: { noun: "text", measure: "suspicion", measureName: "Suspicion" },
 };
-const PLACE_COLUMNS = ["lat", "lon", "place", "place_km", "place_kind", "country", "country_name", "admin1_name", "confidence"];
+const PLACE_COLUMNS = [
+  "lat",
+  "lon",
+  "place",
+  "place_km",
+  "place_kind",
+  "country",
+  "country_name",
+  "admin1_name",
+  "confidence",
+];
 // What stays of an answer that is blanked, as by `geovw predict --min-confidence`.
-const NEVER_BLANKED = ["id", "text", "confidence"];
+const NEVER_BLANKED = ["id", "text", "confidence", "row", "start", "end", "name"];
 
-const placeIn = (row, prefix, suffix) => Object.fromEntries(PLACE_COLUMNS.map((name) => [name, row[prefix + name + suffix]]));
+const placeIn = (row, prefix, suffix) =>
+  Object.fromEntries(PLACE_COLUMNS.map((name) => [name, row[prefix + name + suffix]]));
 
 // A row holds its alternatives as lat_2, lon_2 and so on.
 function alternativesOf(row) {
@@ -22,6 +33,7 @@ const predictedOf = (row) => (typeof row.predicted_lat === "number" ? placeIn(ro
 
 class AnswerTable {
   #searched = [];
+  #blanks;
 
   // `about` has the fields of geovw.maps.map_page.About. Its `kept` columns are the user's, whatever they are called.
   constructor(columns, about, towns) {
@@ -30,6 +42,9 @@ class AnswerTable {
     this.own = Object.keys(columns).filter((name) => !this.kept.includes(name));
     this.kind = this.own.includes("suspicion") ? "audit" : this.own.includes("start") ? "names" : "answers";
     Object.assign(this, TABLE_KINDS[this.kind]);
+    this.#blanks = Object.fromEntries(
+      this.own.filter((name) => !NEVER_BLANKED.includes(name)).map((name) => [name, null]),
+    );
     this.rows = columns.lat.map((_, index) => {
       const row = { index };
       for (const name of this.own) row[name] = columns[name][index];
@@ -46,21 +61,21 @@ class AnswerTable {
   // The id and the user's own columns, as pairs of a name and a value.
   inputs(row) {
     const names = ["id", "row", "geonameid"].filter((name) => this.own.includes(name));
-    return [...names, ...this.kept].map((name) => [name, `${this.columns[name][row.index] ?? ""}`]).filter(([, value]) => value);
+    return [...names, ...this.kept]
+      .map((name) => [name, `${this.columns[name][row.index] ?? ""}`])
+      .filter(([, value]) => value);
   }
 
   // `wanted` is folded. All that a row or its card shows of the input and the place is searched.
   has(row, wanted) {
-    this.#searched[row.index] ??= folded([this.title(row), row.text, ...this.inputs(row).map(([, value]) => value)].join("\n"));
+    this.#searched[row.index] ??= folded(
+      [this.title(row), row.text, ...this.inputs(row).map(([, value]) => value)].join("\n"),
+    );
     return this.#searched[row.index].includes(wanted);
   }
 
   blanked(row) {
-    return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, name === "index" || this.#stays(name) ? value : null]));
-  }
-
-  #stays(name) {
-    return NEVER_BLANKED.includes(name) || ["name", "row", "start", "end"].includes(name) || this.kept.includes(name);
+    return { ...row, ...this.#blanks };
   }
 
   columnsOf(rows) {

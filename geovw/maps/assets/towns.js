@@ -9,7 +9,14 @@ class Towns {
   #town(at) {
     const { name, lat, lon, population, region, regions } = this.columns;
     const key = regions[region[at]];
-    return { name: name[at], lat: lat[at], lon: lon[at], population: population[at], region: key, country: key.split(".")[0] };
+    return {
+      name: name[at],
+      lat: lat[at],
+      lon: lon[at],
+      population: population[at],
+      region: key,
+      country: key.split(".")[0],
+    };
   }
 
   *within(bounds, leastPopulation) {

@@ -3,7 +3,7 @@ const AREA_KINDS = ["country", "region"];
 // Nearer to a town than this, a point is simply given its name.
 const IN_TOWN_KM = 10;
 const DEFAULT_NEAR_KM = 161;
-const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ð: "d", ı: "i", ß: "ss", æ: "ae", œ: "oe", "’": "'", "‘": "'", "ʻ": "'" };
+const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ð: "d", ı: "i", ß: "ss", æ: "ae", œ: "oe", "’": "'", "‘": "'", ʻ: "'" };
 const UNPLAIN_LETTER = new RegExp(`[${Object.keys(PLAIN_LETTERS).join("")}]`, "g");
 const countryNames = new Intl.DisplayNames("en", { type: "region" });
 const wholeNumbers = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
@@ -22,7 +22,11 @@ const countryOf = (answer) => answer.country_name ?? countryName(answer.country)
 
 // Without case or accents, for searching.
 const folded = (text) =>
-  text.toLowerCase().normalize("NFKD").replace(/\p{M}/gu, "").replace(UNPLAIN_LETTER, (letter) => PLAIN_LETTERS[letter]);
+  text
+    .toLowerCase()
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(UNPLAIN_LETTER, (letter) => PLAIN_LETTERS[letter]);
 
 const isOffset = (answer) => answer.place_km >= IN_TOWN_KM && !isArea(answer);
 
@@ -51,7 +55,11 @@ function fullName(answer, towns) {
 
 // The options that change an answer, each as a short phrase.
 function optionPhrases(options) {
-  const region = (within) => within.split(",").map((part) => countryName(part.trim().toUpperCase())).join(", ");
+  const region = (within) =>
+    within
+      .split(",")
+      .map((part) => countryName(part.trim().toUpperCase()))
+      .join(", ");
   const phrases = {
     within: (within) => `only in ${region(within)}`,
     together: () => "as one collection",
@@ -65,5 +73,7 @@ function optionPhrases(options) {
     area: (name) => `in ${name}`,
     unanswered: () => "without an answer",
   };
-  return Object.entries(phrases).map(([name, phrase]) => options[name] && phrase(options[name])).filter(Boolean);
+  return Object.entries(phrases)
+    .map(([name, phrase]) => options[name] && phrase(options[name]))
+    .filter(Boolean);
 }
