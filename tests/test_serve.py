@@ -82,7 +82,7 @@ def test_a_batch_and_a_file_can_be_one_collection():
 
 
 def test_names_are_tagged_as_by_the_python_api(client, model):
-    texts, spans = ["🌧 From Bergen to Kyoto", "", "Rain in Perth"], [[(7, 13)], [], [(0, 4)]]
+    texts, spans = ["🌧 From Bergen and Kyoto", "", "Rain in Perth"], [[(7, 13)], [], [(0, 4)]]
     expected = as_records(model.tag(texts))
     assert [name["name"] for name in expected] == ["Bergen", "Kyoto", "Perth"]
     assert client.post("/tag/batch", json={"texts": texts}).json() == {"names": expected}

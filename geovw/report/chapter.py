@@ -65,7 +65,7 @@ def _word_tables(sweep: Sweep) -> list[Table | Picture | None]:
         lambda run: run.settings.method == "lr" and run.metrics["n_first_level_cells"] > 1,
         preferred=lambda run: not run.settings.evidence,
     )
-    counted = sweep.example(lambda run: run.settings.method != "lr", preferred=lambda run: run.settings.cutoff)
+    counted = sweep.example(lambda run: run.settings.method in ("nb", "kl"), preferred=lambda run: run.settings.cutoff)
     return [words.weight_table(weighted) if weighted else None, words.gain_table(counted) if counted else None]
 
 
