@@ -24,7 +24,8 @@ Tagger = Callable[..., pd.DataFrame]
 # Hu et al. (2023) leave these out, since no one point stands for them.
 TOO_WIDE = (
     "africa|algeria|americans?|asia|australia|canada|canadians?|china|chinese|europe|european|india|middle east|"
-    r"(north |south )?america|(north|west) africa|russia|russians?|u\.s\.?|usa?|united states( of america)?|western europe"
+    r"(north |south )?america|(north|west) africa|russia|russians?|u\.s\.?|usa?|united states( of america)?|"
+    "western europe"
 )
 PLACE_LABELS = {"GPE", "LOC", "FAC"}
 SPAN = ["row", "start", "end"]

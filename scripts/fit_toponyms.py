@@ -61,20 +61,19 @@ def report(corpus: np.ndarray, start: np.ndarray, chance: np.ndarray, labels: La
 
 def fit_weights(examples: list[Example], reported_as: np.ndarray, random: np.random.Generator) -> resolver.Weights:
     """`reported_as` is empty for an example to learn from."""
-    index, lexicon = resolver.load_index(None), resolver.load_lexicon()
+    limits, index, lexicon = Limits(), resolver.load_index(None), resolver.load_lexicon()
     geonameids = load_gazetteer().places["geonameid"].to_numpy()
     tokens, offsets = tokenise_with_offsets([[example.text for example in examples]], current_alphabet())
     gold = gold_tokens(examples, tokens, offsets)
-    matched = resolver.match(
-        Limits(), index, lexicon, tokens, resolver.ALL_TOKENS, gold[gold.is_given][["first", "stop"]].to_numpy().copy()
-    )
+    spans = np.ascontiguousarray(gold[gold.is_given][["first", "stop"]])
+    matched = resolver.match(limits, index, lexicon, tokens, resolver.ALL_TOKENS, spans)
     document = matched.passages["document"][matched.matches["passage"]]
     # Where spans are given, the other matches are only there as context.
     counts = np.array([example.spans_given for example in examples])[document] == (matched.matches["given"] >= 0)
     weight = (np.array(list(map(weight_of, examples))) * (reported_as == ""))[document] * counts
     reported_as = np.where(counts, reported_as[document], "")
 
-    start, entry = list_candidates(Limits(), index, matched.passages, matched.matches)
+    start, entry = list_candidates(limits, index, matched.passages, matched.matches)
     rows = match_table(examples, gold, index, tokens, matched)
     labels = label(rows, start, np.where(entry < 0, -1, index.entries["place"][entry]), index, geonameids)
     n, untrained = len(document), initial(len(feature_names(MENTION)), len(feature_names(PAIR)), random)
@@ -84,7 +83,7 @@ def fit_weights(examples: list[Example], reported_as: np.ndarray, random: np.ran
     networks = [fit(untrained, first_pass, FIRST_PASS_EPOCHS, random)]
 
     scored, kept = resolver.pair_up(
-        Limits(), index, tokens, matched, resolver.first_logits(networks[0], matched.mentions)
+        limits, index, tokens, matched, resolver.first_logits(networks[0], matched.mentions)
     )
     lost = np.delete(~labels.may_be_word & ~labels.is_assumed, kept).sum() / (~labels.may_be_word).sum()
     print(f"The first pass keeps {len(kept):,} of {n:,} matches, and loses {lost:.1%} of the names.", flush=True)
@@ -93,7 +92,7 @@ def fit_weights(examples: list[Example], reported_as: np.ndarray, random: np.ran
     problem = Problem(*matrices, scored.start, labels.allowed, labels.may_be_word, labels.is_assumed, weight[kept])
     for n_epochs in EPOCHS_OF_ROUNDS:
         networks.append(fit(networks[-1] if len(networks) > 1 else untrained, problem, n_epochs, random))
-        chance = resolver.score(Limits(), networks[-1], scored)
+        chance = resolver.score(limits, networks[-1], scored)
         if (reported_as != "").any():
             report(reported_as[kept], scored.start, chance, labels)
         resolver.add_context(index, matched.passages, scored, chance)

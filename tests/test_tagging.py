@@ -11,6 +11,7 @@ import geovw
 from geovw.cli import app
 from geovw.errors import GeovwError
 from geovw.model import pieces
+from tests.world import run_here
 
 COLUMNS = "row start end name lat lon place place_kind country admin1 admin1_name geonameid confidence"
 NEWS = "PARIS, Texas - Storms hit Lamar County on Monday, Jack London said. U.S. aid will come from Dallas."
@@ -55,6 +56,21 @@ def test_each_name_gets_a_row(built_in):
     assert tags.place_kind.tolist() == ["town", "region", "district", "country", "town"]
     assert (tags.row.unique().tolist(), tags.admin1_name[0], tags.geonameid[0]) == ([1], "Texas", 4717560)
     assert tags.confidence.between(0.5, 1).all()
+
+
+def test_words_that_run_together_into_a_name_are_not_one(built_in):
+    # These letters also spell Tokyo-to and Oran.
+    assert built_in.tag("From Bergen to Kyoto by sea or an aeroplane").name.tolist() == ["Bergen", "Kyoto"]
+
+
+def test_a_model_without_a_gazetteer_says_so(corpus_file, tmp_path):
+    with pytest.raises(GeovwError, match="has no gazetteer"):
+        geovw.load(run_here(tmp_path, corpus_file, "nb") / "model").tag("Oslo")
+
+
+def test_a_trained_model_tags_with_its_cells(model):
+    tags = model.tag(["From Bergen to Kyoto", "No names", "Qwzx"], spans=[[(5, 11)], [], [(0, 4)]])
+    assert (tags.country[0], tags.place_kind[1]) == ("NO", "point")
 
 
 def test_no_texts_give_the_same_columns(built_in):

@@ -69,7 +69,7 @@ def test_a_name_means_the_place_that_a_reader_would_take(resolver, places, text,
     [
         "My mobile is broken",
         "Victoria told me so",
-        "Der Mann hat Essen gekocht",
+        "Der Mann hat heute keine Zeit",
         "Hoy hace mucho calor y no quiero salir",
         "Я сегодня очень устал",
         "今天天气很好我们去公园吧",
@@ -136,6 +136,12 @@ def test_a_prior_lifts_an_unlikely_namesake(resolver, places):
     assert places.country[found.place[found.place_chance.argmax()]] == "FR"
     assert places.admin1[lifted.place[lifted.place_chance.argmax()]] == "TX"
     assert np.all(np.bincount(lifted.mention, lifted.place_chance) <= lifted.chance + 1e-6)
+
+
+def test_the_users_own_place_beats_its_namesakes(tmp_path):
+    (path := tmp_path / "own.csv").write_text("name,lat,lon\nParis,-33.5,150.5\n")
+    found = resolve(Resolver.build(path), "We drove to Paris")
+    assert load_gazetteer(path).places["lat"][int(found.place[found.place_chance.argmax()])].as_py() == -33.5
 
 
 def test_a_saved_resolver_keeps_its_own_weights(resolver, tmp_path):

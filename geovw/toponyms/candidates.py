@@ -1,4 +1,7 @@
-"""The places that each mention may mean, and what can be said of each pair without weighing the other names."""
+"""The places that each mention may mean, and what can be said of each pair without weighing the other names.
+
+Features are shifted and divided to lie within a few units of 0. Any such numbers would do, but a change needs a refit.
+"""
 
 import numpy as np
 
@@ -6,25 +9,19 @@ from geovw.features.tokens import GAP_BREAK, Tokens
 from geovw.runtime.compiled import kernel
 from geovw.runtime.inner import inner
 from geovw.toponyms.cues import Cue
-from geovw.toponyms.index import (
-    COUNTRY,
-    FEATURE,
-    N_FORMS,
-    N_KINDS,
-    REGION,
-    TOWN,
-    Index,
-    is_written_in,
-    squared_km_between,
-)
+from geovw.toponyms.index import COUNTRY, FEATURE, N_FORMS, N_KINDS, REGION, TOWN, Index, squared_km_between
 from geovw.toponyms.limits import Limits
-from geovw.toponyms.mentions import scaled_population
+from geovw.toponyms.mentions import LOGIT_UNIT, scaled_population
 from geovw.toponyms.network import features
 
 UNLISTED = -1
+# The areas that a context names are noted in a small table, where a rare collision only adds a candidate.
 _NAMED_AREAS_A_NAME, _AREA_SLOTS = 6, 4096
 # A qualifier may come after a word or two, as in "Salem town in Ohio".
 _TOKENS_BETWEEN, _NEARBY_MENTIONS, _ADJACENT_KM = 2, 8, 50.0
+# How much the next name counts after a line break, after a word such as "in" or "county", and after other words.
+_AFTER_BREAK, _AFTER_CUE, _AFTER_WORDS = 0.5, 0.8, 0.4
+_FEATURE_REACH_RADII, _DOUBT_LOGIT = 1.5, 2
 
 SUPPORT = features(
     "within_40_km within_150_km within_600_km within_2000_km same_district same_region same_country district_named"
@@ -115,10 +112,8 @@ def describe_pairs(
     for number in range(len(matches)):
         qualified = qualifies = np.float32(0)
         for pair in range(start[number], start[number + 1]):
-            qualified, qualifies = (
-                max(qualified, pairs[pair].after.encloses),
-                max(qualifies, pairs[pair].before.enclosed),
-            )
+            qualified = max(qualified, pairs[pair].after.encloses)
+            qualifies = max(qualifies, pairs[pair].before.enclosed)
         for pair in range(start[number], start[number + 1]):
             own = pairs[pair].own
             own.is_qualified_otherwise = qualified - pairs[pair].after.encloses
@@ -132,12 +127,9 @@ def _note_place(own: np.void, index: Index, match: np.void, row: int, language: 
     place, largest = index.places[entry.place], index.places[index.entries[match.first_entry].place]
     own.log_population, own.log_rank = scaled_population(place.log_population), np.log1p(row - match.first_entry) / 2
     own.below_largest = scaled_population(largest.log_population) - own.log_population
-    own.log_radius, own.log_names, own.capital = (
-        np.log1p(place.radius_km) / 3,
-        np.log(place.n_names) / 2,
-        place.is_capital,
-    )
-    own.users_own, own.respaced = place.is_users_own, not is_written_in(entry, match.stop - match.first)
+    own.log_radius, own.log_names = np.log1p(place.radius_km) / 3, np.log(place.n_names) / 2
+    own.capital = place.is_capital
+    own.users_own, own.respaced = place.is_users_own, not entry.spacings & match.spacing
     spoken, own.kind[place.kind] = index.languages[place.tongue], 1
     own.speaks_language, own.first_language = spoken.all >> language & 1, spoken.first >> language & 1
     if place.country >= 0:
@@ -151,7 +143,7 @@ def _note_place(own: np.void, index: Index, match: np.void, row: int, language: 
 @inner
 def _chance(mention: np.void) -> float:
     """The first pass's chance that a mention is a place name, with the benefit of the doubt."""
-    return 1 / (1 + np.exp(-2 - 4 * mention.own.logit))
+    return 1 / (1 + np.exp(-_DOUBT_LOGIT - LOGIT_UNIT * mention.own.logit))
 
 
 @inner
@@ -161,10 +153,10 @@ def _closeness(tokens: Tokens, left: np.void, right: np.void, after_left: np.voi
     if left.passage != right.passage or not 0 <= n_between <= _TOKENS_BETWEEN:
         return 0.0
     if n_between == 0:
-        return 0.5 if tokens.gap[right.first] & GAP_BREAK else 1.0
+        return _AFTER_BREAK if tokens.gap[right.first] & GAP_BREAK else 1.0
     if n_between == 1 and after_left.cue[Cue.NONE.value] == after_left.cue[Cue.AND.value] == 0:
-        return 0.8
-    return 0.4
+        return _AFTER_CUE
+    return _AFTER_WORDS
 
 
 @inner
@@ -205,7 +197,8 @@ def _relate(side: np.void, own: np.void, own_row: int, other: np.void, other_row
 
 
 @inner
-def encloses(outer: np.void, outer_row: int, inner: np.void, squared_km: float) -> bool:
+def encloses(outer: np.void, outer_row: int, place: np.void, squared_km: float) -> bool:
+    """An area encloses what belongs to it, and a feature whatever is smaller and lies about within its radius."""
     if outer.kind == FEATURE:
-        return inner.radius_km < outer.radius_km and squared_km < (1.5 * outer.radius_km) ** 2
-    return inner.country == outer_row or inner.region == outer_row or inner.district == outer_row
+        return place.radius_km < outer.radius_km and squared_km < (_FEATURE_REACH_RADII * outer.radius_km) ** 2
+    return place.country == outer_row or place.region == outer_row or place.district == outer_row

@@ -84,10 +84,8 @@ def _anchors(limits: Limits, toponyms: Toponyms, mention: int, anchor: np.ndarra
         )
         for candidate in range(toponyms.start[other], toponyms.start[other + 1]):
             if toponyms.place_chance[candidate] >= _LEAST_ANCHOR and n < _MAX_ANCHORS:
-                anchor[n], weight[n] = (
-                    candidate,
-                    toponyms.place_chance[candidate] / (1 + n_between / limits.halving_tokens),
-                )
+                anchor[n] = candidate
+                weight[n] = toponyms.place_chance[candidate] / (1 + n_between / limits.halving_tokens)
                 total += weight[n]
                 n += 1
     for number in range(n):

@@ -8,8 +8,8 @@ from geovw.toponyms.candidates import SUPPORT, context_end
 from geovw.toponyms.matching import NOT_GIVEN
 
 _N_SUPPORTS = len(SUPPORT.names or ())
-# A place less likely than this supports nothing, and support is told on a logarithmic scale down to about the second.
-_LEAST_CHANCE, _FAINT_SUPPORT = 0.002, 0.01
+# A place less likely than the first supports nothing, and less support than the second counts as none.
+_LEAST_CHANCE, _LEAST_SUPPORT = 0.002, 0.001
 # Anchors are the likely places of a context, held as rows of numbers so that sums over them use vector instructions.
 _X, _Y, _Z, _CHANCE, _LOCAL_CHANCE, _REGIONAL_CHANCE = range(6)
 _NAME, _PLACE, _DISTRICT, _REGION, _COUNTRY = range(5)
@@ -52,10 +52,8 @@ def note_context(
 ) -> None:
     """Fill in the fields of `pairs` that depend on `chance`. A name counts once, however often it is repeated."""
     pooled = _pool_repeats(first_of_name, start, chance, pairs)
-    amounts, rows = (
-        np.empty((_REGIONAL_CHANCE + 1, len(place)), np.float32),
-        np.empty((_COUNTRY + 1, len(place)), np.int32),
-    )
+    amounts = np.empty((_REGIONAL_CHANCE + 1, len(place)), np.float32)
+    rows = np.empty((_COUNTRY + 1, len(place)), np.int32)
     support, most = np.zeros(1, SUPPORT), np.zeros(1, SUPPORT)
     support_values, most_values = support.view(np.float32), most.view(np.float32)
     first = 0
@@ -88,8 +86,8 @@ def note_context(
 
 @inner
 def _scaled(support: np.float32) -> np.float32:
-    """Like a logarithm from `_FAINT_SUPPORT` up, but quicker. Less than a tenth of that is 0, which networks skip."""
-    if support < np.float32(_FAINT_SUPPORT / 10):
+    """A fourth root, which spreads out small values as a logarithm would, but is quicker and keeps 0 for none."""
+    if support < np.float32(_LEAST_SUPPORT):
         return np.float32(0)
     return np.sqrt(np.sqrt(support))
 

@@ -25,7 +25,7 @@ N_KINDS, N_FORMS = len(KINDS), len(FORMS)
 SPELLED_OUT = sum(1 << FORMS.index(form) for form in ("main", "alternate", "demonym", "shortened"))
 WHOLE_NAME, BEGINNING = 0, 1
 
-_NAMES_AT_ONCE, _MAX_TOKEN_COUNT = 200_000, 8
+_NAMES_AT_ONCE = 200_000
 # A place on the user's own list is as much expected in their texts as a large city.
 _LEAST_POPULATION, _OWN_POPULATION = 100, 1_000_000
 # A sea has no people, and is ranked among its namesakes as if it had this many to the square kilometre.
@@ -55,8 +55,8 @@ PLACE = np.dtype(
     ]
 )
 """An area's row is its own `country`, `region` or `district`, and -1 is none. `tongue` is a row of `languages`."""
-ENTRY = np.dtype([("place", np.int32), ("forms", np.uint8), ("token_counts", np.uint8)])
-"""A place under one spelling, with a bit for each of its `FORMS` and for each number of words that it is written in."""
+ENTRY = np.dtype([("place", np.int32), ("forms", np.uint8), ("spacings", np.uint8)])
+"""A place under one spelling, with a bit for each of its `FORMS` and for each way that it is spaced."""
 SPOKEN = np.dtype([("all", np.int64), ("first", np.int64)])
 """A bit for each of `LANGUAGES` that is spoken in a country, and for the one that is most spoken."""
 
@@ -81,9 +81,9 @@ def build_index(gazetteer: "Gazetteer", alphabet: Alphabet) -> Index:
         spelled = spell(names["name"].to_pylist(), alphabet)
         part = np.empty(len(names), ENTRY)
         part["place"], part["forms"] = names["place"].to_numpy(), 1 << names["form"].to_numpy()
-        part["token_counts"] = 1 << (np.clip(spelled.n_tokens, 1, _MAX_TOKEN_COUNT) - 1)
-        keys.append(spelled.key[spelled.n_tokens > 0])
-        entries.append(part[spelled.n_tokens > 0])
+        part["spacings"] = spelled.spacing
+        keys.append(spelled.key[spelled.spacing > 0])
+        entries.append(part[spelled.spacing > 0])
         beginnings.append(spelled.beginnings)
     places, languages = _places(gazetteer.places)
     key, entry = _merged(np.concatenate(keys), np.concatenate(entries), places)
@@ -154,7 +154,7 @@ def _merged(key: np.ndarray, entry: np.ndarray, places: np.ndarray) -> tuple[np.
     key, entry = key[order], entry[order]
     firsts = np.flatnonzero(np.append(True, (np.diff(key) != 0) | (np.diff(entry["place"]) != 0)))
     merged = entry[firsts]
-    for bits in ("forms", "token_counts"):
+    for bits in ("forms", "spacings"):
         merged[bits] = np.bitwise_or.reduceat(entry[bits], firsts)
     return key[firsts], merged
 
@@ -184,11 +184,6 @@ def find_entries(index: Index, key: np.uint64) -> tuple[int, int]:
     if not may_be(index.filter, key, np.int64(WHOLE_NAME)):
         return 0, 0
     return find_rows(Rows(index.fingerprint, index.directory, index.shift), key)
-
-
-@inner
-def is_written_in(entry: np.void, n_tokens: int) -> bool:
-    return entry.token_counts >> (min(n_tokens, _MAX_TOKEN_COUNT) - 1) & 1 == 1
 
 
 @inner

@@ -16,9 +16,10 @@ from geovw.features.tokens import (
 from geovw.runtime.compiled import kernel, mix
 from geovw.runtime.inner import inner
 from geovw.toponyms.cues import Cue
-from geovw.toponyms.index import BEGINNING, SPELLED_OUT, Index, find_entries, is_written_in, may_be
+from geovw.toponyms.index import BEGINNING, SPELLED_OUT, Index, find_entries, may_be
 from geovw.toponyms.lexicon import IN_ENGLISH
 from geovw.toponyms.limits import Limits
+from geovw.toponyms.spelling import spacing_of
 from geovw.toponyms.variants import (
     EXACT,
     INFLECTED,
@@ -42,7 +43,7 @@ MATCH = np.dtype(
     [
         ("spelling", np.uint64),
         *((name, np.int64) for name in ("passage", "first", "stop", "first_entry", "stop_entry", "given")),
-        *((name, np.int32) for name in ("likeness", "n_changed", "n_left_out")),
+        *((name, np.int32) for name in ("likeness", "spacing", "n_changed", "n_left_out")),
     ]
 )
 """Tokens, the name that they spell or nearly spell, and its entries. `n_changed` counts the letters that differ.
@@ -72,7 +73,7 @@ def find_matches(
                 match = matches[n]
                 match.first, match.stop, match.spelling = first, first + 1, word.spelling
                 match.first_entry, match.stop_entry = word.first_entry, word.stop_entry
-                n += _confirm(match, index.entries, tokens.flags)
+                n += _confirm(match, index.entries, tokens)
             if word.begins_name or flags & CAPITALISED:
                 n = _extend(matches, n, index, tokens, words, first, passage.field_stop)
             is_free = n == earlier and first >= covered and word.stop_entry == word.first_entry
@@ -118,7 +119,7 @@ def _extend(matches: np.ndarray, n: int, index: Index, tokens: Tokens, words: np
         match.first_entry, match.stop_entry = find_entries(index, mix(spelling))
         is_scrap = word.is_one_letter and tokens.flags[last] & UNSPACED != 0 and last + 1 - first < LEAST_LETTERS
         if match.stop_entry > match.first_entry and not is_scrap:
-            n += _confirm(match, index.entries, tokens.flags)
+            n += _confirm(match, index.entries, tokens)
         # Initials, as in "U.S.A.", are tried whether or not the gazetteer has them with periods.
         is_initial = word.n_letters == 1 and tokens.flags[last] & CAPITALISED != 0
         if not is_initial and not may_be(index.filter, mix(spelling), np.int64(BEGINNING)):
@@ -127,14 +128,14 @@ def _extend(matches: np.ndarray, n: int, index: Index, tokens: Tokens, words: np
 
 
 @inner
-def _confirm(match: np.void, entries: np.ndarray, flags: np.ndarray) -> bool:
+def _confirm(match: np.void, entries: np.ndarray, tokens: Tokens) -> bool:
     """Note a match's likeness, and return whether it counts: "or an" does not spell Oran."""
-    match.likeness, match.n_changed = RESPACED, 0
+    match.likeness, match.n_changed, match.spacing = RESPACED, 0, spacing_of(tokens, match.first, match.stop)
     for entry in range(match.first_entry, match.stop_entry):
-        if is_written_in(entries[entry], match.stop - match.first):
+        if entries[entry].spacings & match.spacing:
             match.likeness = EXACT
             return True
-    return match.stop == match.first + 1 or flags[match.first] & flags[match.stop - 1] & CAPITALISED != 0
+    return match.stop == match.first + 1 or tokens.flags[match.first] & tokens.flags[match.stop - 1] & CAPITALISED != 0
 
 
 @inner
@@ -166,11 +167,8 @@ def match_nearly(
     """Fill in the match of a word that is nearly a name, and return whether there is one."""
     if word.n_digits or cue_of(word, passage) != Cue.NONE:
         return False
-    first, flags, is_known = (
-        tokens.letter_start[tokens.word[token]],
-        tokens.flags[token],
-        word.top_zipf >= limits.known_zipf,
-    )
+    first, flags = tokens.letter_start[tokens.word[token]], tokens.flags[token]
+    is_known = word.top_zipf >= limits.known_zipf
     for likeness in (PART, INFLECTED, MISSPELLED):
         if likeness == PART:
             applies = flags & HASHTAG != 0 and not is_known
@@ -183,5 +181,6 @@ def match_nearly(
             n = list_variants(variants, likeness, tokens.letters, first, first + word.n_letters, word.has_case)
             if choose_variant(match, index, variants, n):
                 match.first, match.stop, match.likeness = token, token + 1, likeness
+                match.spacing = spacing_of(tokens, token, token + 1)
                 return True
     return False

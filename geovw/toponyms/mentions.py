@@ -1,4 +1,7 @@
-"""What the text around a match says of it, before any one place is considered."""
+"""What the text around a match says of it, before any one place is considered.
+
+Features are shifted and divided to lie within a few units of 0. Any such numbers would do, but a change needs a refit.
+"""
 
 import numpy as np
 
@@ -15,6 +18,7 @@ from geovw.toponyms.variants import N_LIKENESSES
 from geovw.toponyms.words import WORD, cue_of, note_facts, opens_sentence, zipf_of
 
 _N_GAPS, _N_CUES = len(GAP_NAMES), len(Cue)
+LOGIT_UNIT = 4
 _NEARBY_MATCHES = 2 * MAX_NAME_TOKENS
 
 NEIGHBOUR = features(
@@ -126,10 +130,8 @@ def _note_field(own: np.void, match: np.void, passage: np.void, gap: int) -> Non
     own.log_field_tokens, own.share_of_field = np.log(n_tokens) / 3, min((match.stop - match.first) / n_tokens, 1)
     own.log_position, own.opens_sentence = np.log1p(match.first - passage.first) / 3, opens_sentence(gap)
     own.field_capital_share, own.field_all_capitals_share = passage.capital_share, passage.all_capitals_share
-    own.field_without_capitals, own.language_evidence = (
-        passage.capital_share == 0,
-        np.log1p(passage.language_evidence) / 2,
-    )
+    own.field_without_capitals = passage.capital_share == 0
+    own.language_evidence = np.log1p(passage.language_evidence) / 2
     own.english, own.german = passage.language == IN_ENGLISH, passage.language == IN_GERMAN
 
 
@@ -202,11 +204,8 @@ def keep_likely(
     name_of, names = _group_names(matches, passages, mentions, logit)
     for number, match in enumerate(matches):
         own, name = mentions[number].own, names[name_of[number]]
-        own.logit, own.least_logit, own.greatest_logit = (
-            logit[number] / 4,
-            name.least_logit / 4,
-            name.greatest_logit / 4,
-        )
+        own.logit = logit[number] / LOGIT_UNIT
+        own.least_logit, own.greatest_logit = name.least_logit / LOGIT_UNIT, name.greatest_logit / LOGIT_UNIT
         own.log_repeats, own.person_elsewhere = np.log(name.count), name.person
         for nearby in range(max(number - _NEARBY_MATCHES, 0), min(number + _NEARBY_MATCHES, len(matches))):
             other = matches[nearby]
@@ -218,12 +217,8 @@ def keep_likely(
             name = names[name_of[number]]
             if name.first_kept < 0:
                 name.first_kept = n
-            kept[n], first_of_name[n], matches[n], mentions[n] = (
-                number,
-                name.first_kept,
-                matches[number],
-                mentions[number],
-            )
+            kept[n], first_of_name[n] = number, name.first_kept
+            matches[n], mentions[n] = matches[number], mentions[number]
             n += 1
     return kept[:n], first_of_name[:n]
 
@@ -245,9 +240,7 @@ def _group_names(matches: np.ndarray, passages: np.ndarray, mentions: np.ndarray
         if not name.count:
             name.first_match, name.first_kept, name.least_logit, name.greatest_logit = number, -1, np.inf, -np.inf
         name.count += 1
-        name.least_logit, name.greatest_logit = (
-            min(name.least_logit, logit[number]),
-            max(name.greatest_logit, logit[number]),
-        )
+        name.least_logit = min(name.least_logit, logit[number])
+        name.greatest_logit = max(name.greatest_logit, logit[number])
         name.person = max(name.person, before.joined_capital * before.given_name, before.cue[Cue.TITLE.value])
     return name_of, names

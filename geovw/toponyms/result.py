@@ -129,12 +129,8 @@ def _gather(
         if renumbered[name] < 0:
             renumbered[name] = n
         passage = passages[match.passage]
-        mention.document, mention.field, mention.name, mention.start = (
-            passage.document,
-            passage.field,
-            renumbered[name],
-            m,
-        )
+        mention.document, mention.field = passage.document, passage.field
+        mention.name, mention.start = renumbered[name], m
         mention.first_token, mention.stop_token = match.first, match.stop
         mention.given, mention.likeness = match.given, match.likeness
         mention.chance = total if match.given == NOT_GIVEN and total < 1 else 1.0
@@ -142,11 +138,8 @@ def _gather(
         for pair in range(scored.start[number] + 1, scored.start[number + 1]):
             if chance[pair] >= limits.least_share * total:
                 candidate, features = candidates[m], scored.pairs[pair]
-                candidate.place, candidate.place_chance, candidate.forms = (
-                    scored.place[pair],
-                    chance[pair],
-                    scored.forms[pair],
-                )
+                candidate.place, candidate.place_chance = scored.place[pair], chance[pair]
+                candidate.forms = scored.forms[pair]
                 candidate.qualified, candidate.qualifies = features.after.encloses, features.before.enclosed
                 m += 1
         n += 1

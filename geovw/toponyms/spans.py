@@ -9,6 +9,7 @@ from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import SPELLED_OUT, Index, find_entries
 from geovw.toponyms.limits import Limits
 from geovw.toponyms.matching import MATCH, MAX_NAME_TOKENS, match_nearly
+from geovw.toponyms.spelling import spacing_of
 from geovw.toponyms.variants import EXACT, MAX_VARIANTS, VARIANT
 from geovw.toponyms.words import cue_of
 
@@ -49,13 +50,8 @@ def _match_spans(
     for number in range(len(spans)):
         match, passage = matches[number], passages[passage_of[number]]
         first, stop = spans[number, 0], min(spans[number, 1], spans[number, 0] + MAX_NAME_TOKENS)
-        match.given, match.passage, match.likeness, match.first, match.stop = (
-            number,
-            passage_of[number],
-            EXACT,
-            first,
-            stop,
-        )
+        match.given, match.passage, match.likeness = number, passage_of[number], EXACT
+        match.first, match.stop = first, stop
         if not _match_longest(match, index, tokens, words, passage):
             for token in range(first, stop):
                 if match_nearly(
@@ -66,6 +62,7 @@ def _match_spans(
             word = words[tokens.word[token]]
             if not match.first <= token < match.stop and cue_of(word, passage) == Cue.NONE:
                 match.n_changed += word.n_letters
+        match.spacing = spacing_of(tokens, match.first, match.stop)
         match.n_left_out = stop - first - (match.stop - match.first)
     return matches
 

@@ -33,15 +33,14 @@ class Spelled(NamedTuple):
     """The keys of some strings."""
 
     key: np.ndarray
-    n_tokens: np.ndarray
+    spacing: np.ndarray
+    """See `spacing_of`. It is 0 for a string without a token."""
     beginnings: np.ndarray
     """The keys of all the strings' first words, first two words and so on, short of the whole."""
 
 
 def spell(strings: Sequence[str], alphabet: Alphabet) -> Spelled:
-    tokens = tokenise([strings], alphabet)
-    key, beginnings = _keys(tokens)
-    return Spelled(key, (tokens.stop - tokens.start).ravel(), beginnings)
+    return Spelled(*_keys(tokenise([strings], alphabet)))
 
 
 def index_rows(ascending_keys: np.ndarray) -> Rows:
@@ -73,8 +72,16 @@ def hash_letters(letters: np.ndarray, first: int, stop: int) -> tuple[np.uint64,
     return spelling, power
 
 
+@inner
+def spacing_of(tokens: Tokens, first: int, stop: int) -> int:
+    """One of eight bits, for where some tokens' first space is. It tells "to Kyoto" from "Tokyo-to"."""
+    word = tokens.word[first]
+    return 1 if stop == first + 1 else 2 << (tokens.letter_start[word + 1] - tokens.letter_start[word]) % 7
+
+
 @kernel
-def _keys(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+def _keys(tokens: Tokens) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    spacing = np.zeros(len(tokens.start), np.uint8)
     keys, beginnings, n = np.empty(len(tokens.start), np.uint64), np.empty(len(tokens.word), np.uint64), 0
     for string in range(len(keys)):
         spelling = np.uint64(0)
@@ -86,4 +93,6 @@ def _keys(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
             own, power = hash_letters(tokens.letters, tokens.letter_start[word], tokens.letter_start[word + 1])
             spelling = spelling * power + own
         keys[string] = mix(spelling)
-    return keys, beginnings[:n]
+        if tokens.start[string, 0] < tokens.stop[string, 0]:
+            spacing[string] = spacing_of(tokens, tokens.start[string, 0], tokens.stop[string, 0])
+    return keys, spacing, beginnings[:n]

@@ -173,7 +173,5 @@ def _note_capitals(passage: np.void, tokens: Tokens, words: np.ndarray) -> None:
             n_words += 1
             n_capitalised += tokens.flags[token] & CAPITALISED != 0
             n_all_capitals += tokens.flags[token] & ALL_CAPITALS != 0
-    passage.capital_share, passage.all_capitals_share = (
-        n_capitalised / max(n_words, 1),
-        n_all_capitals / max(n_words, 1),
-    )
+    passage.capital_share = n_capitalised / max(n_words, 1)
+    passage.all_capitals_share = n_all_capitals / max(n_words, 1)

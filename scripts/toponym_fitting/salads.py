@@ -15,10 +15,14 @@ from toponym_fitting.labels import ZIPF_MARGIN
 from toponym_fitting.written import Piece, Writer
 
 N_A_LANGUAGE, N_WORDS, LENGTHS = 400, 80_000, [1, 1, 2, 2, 3, 4, 6, 8, 10, 12, 16, 24]
+# Korean's word list has stems and endings, which are written together about as often as not.
+KOREAN_JOINS = 12
 UNSPACED = ("ja", "zh")
 # These have the most words that are also names, and get more texts.
-TIMES = {"en": 5, "ja": 4, "zh": 4, "es": 2, "pt": 2, "de": 3, "fr": 2, "ar": 2, "id": 2}
+TIMES = {"en": 5, "ja": 4, "zh": 4, "es": 2, "pt": 2, "de": 3, "fr": 2, "ar": 2, "ko": 3, "id": 2}
 NAME_SHARE, HASHTAG_SHARE, TYPO_SHARE, SMALL_LETTERS_SHARE = 0.35, 0.03, 0.01, 0.25
+# Common words that are also towns, such as "Essen" and "Nice", are drawn more often than they occur.
+HOMOGRAPH_SHARE, HOMOGRAPH_ZIPF = 0.015, 4.9
 # German nouns have capitals. Elsewhere few words do, and nowhere the most frequent ones.
 GERMAN_CAPITAL_SHARE, CAPITAL_SHARE, NEVER_CAPITALISED_FREQUENCY = 0.6, 0.04, 8e-4
 
@@ -28,13 +32,20 @@ def salads(writer: Writer) -> Iterator[Example]:
     initial = names.name.str[0]
     script = initial.map({letter: _script(letter) for letter in initial.unique()}).astype("category")
     names = names.assign(lower=names.name.str.lower(), script=script)
+    largest = pd.Series(writer.places.population.to_numpy()[names.place]).groupby(names.lower.to_numpy()).max()
     for language in LANGUAGES:
         frequency = pd.Series(wordfreq.get_frequency_dict(language)).head(N_WORDS)
         frequency = frequency[~frequency.index.str.contains(r"\d")]
-        word, name = _word_drawer(writer, language, frequency), _name_drawer(writer, names, language, frequency)
+        word, name = (
+            _word_drawer(writer, language, frequency, largest),
+            _name_drawer(writer, names, language, frequency),
+        )
         space = "" if language in UNSPACED else " "
         for _ in range(N_A_LANGUAGE * TIMES.get(language, 1)):
-            words = [word() + writer.pick([space] * 12 + [", "]) for _ in range(writer.pick(LENGTHS))]
+            words = [
+                word() + writer.pick([space] * 12 + [", "] + [""] * KOREAN_JOINS * (language == "ko"))
+                for _ in range(writer.pick(LENGTHS))
+            ]
             pieces: list[Piece] = [words[0][0].upper() + words[0][1:], *words[1:]]
             if writer.random.random() < NAME_SHARE:
                 at = writer.random.integers(len(pieces) + 1)
@@ -42,12 +53,17 @@ def salads(writer: Writer) -> Iterator[Example]:
             yield writer.example(SALADS, pieces)
 
 
-def _word_drawer(writer: Writer, language: str, frequency: pd.Series) -> Callable[[], str]:
+def _word_drawer(writer: Writer, language: str, frequency: pd.Series, largest: pd.Series) -> Callable[[], str]:
+    """`largest` is the greatest population of a place by each name."""
     words, frequencies, draw = frequency.index.tolist(), frequency.tolist(), writer.drawer(frequency.to_numpy() ** 0.9)
     capital_share = GERMAN_CAPITAL_SHARE if language == "de" else CAPITAL_SHARE
+    zipf, population = np.log10(frequency.to_numpy()) + 9, largest.reindex(frequency.index).fillna(1).clip(1).to_numpy()
+    is_homograph = (zipf > np.log10(population) - ZIPF_MARGIN) & (zipf > HOMOGRAPH_ZIPF)
+    draw_homograph = writer.drawer(is_homograph * population**0.7)
 
     def word() -> str:
-        drawn, oddity = draw(), writer.random.random()
+        oddity = writer.random.random()
+        drawn = draw_homograph() if oddity > 1 - HOMOGRAPH_SHARE else draw()
         if oddity < HASHTAG_SHARE:
             tag = "".join(words[draw()].capitalize() for _ in range(writer.pick([2, 2, 3])))
             return f" #{writer.pick([tag, tag.lower()])} "

@@ -13,6 +13,8 @@ We went from {namesakes}.
 {place} was wonderful
 We loved {place} last summer
 Missing {place} and its food
+I like {place} in winter
+See {place} at night
 {place} {number}
 {number} Main Street, {place}
 Department of Biology, University Hospital, {place}
