@@ -3,7 +3,7 @@
 from geovw.errors import GeovwError
 
 MB = 2**20
-# Three times War and Peace. Locating a text takes about a hundred times its size in memory.
+# Three times War and Peace. Training on a text, or locating it, takes up to a hundred times its size in memory.
 MAX_TEXT_BYTES = 10 * MB
 # A record holds more than its text: a page of tweets, an article's markup, a country's outline.
 MAX_RECORD_BYTES = 64 * MB

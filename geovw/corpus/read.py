@@ -62,8 +62,8 @@ def read_documents(
             "`text`, `lat` and `lon`; for another kind of file, use --set format=NAME."
         )
     keep_pointless = bool(settings.labels) or settings.groups_posts
-    located_only = labelled and not keep_pointless
-    source = Source(path, FORMATS[format_name], settings, tally, located_only, not labelled, trained_on)
+    source = Source(path, FORMATS[format_name], settings, tally, strict=not labelled, trained_on=trained_on)
+    source.located_only = labelled and not keep_pointless
     essential = ["text", "lat", "lon"] if labelled and not settings.labels else ["text"]
     essential = ["id", "lat", "lon"] if text_optional else essential
     mapping = ColumnMapping(source, essential, labelled=labelled, keep=keep, fields=fields)

@@ -13,11 +13,14 @@ from geovw.corpus.values import cell_text
 TOTAL, UNITS = "a row of totals", "a row of units"
 # Sums are often shown to one decimal.
 ROUNDING_DEGREES = 0.051
+# The foot of a table starts this many rows above its last text, which may be a total's label or a note.
+FOOT_ROWS = 2
 
+# Not "Somme", "Suma" or "Soma", which are places too.
 _LABELS = (
-    "total,totals,grand total,subtotal,sub-total,sum,average,mean,total général,sous-total,somme,moyenne,total general,"
-    "suma,promedio,total geral,soma,totale,totaal,totalt,summa,summe,gesamt,gesamtsumme,zwischensumme,ergebnis,"
-    "gesamtergebnis,insgesamt,mittelwert,razem,celkem,összesen,yhteensä,toplam,итого,всего,разом,σύνολο,المجموع,"
+    "total,totals,grand total,subtotal,sub-total,sum,average,mean,total général,sous-total,moyenne,total general,"
+    "promedio,total geral,totale,totaal,totalt,summa,summe,gesamt,gesamtsumme,zwischensumme,ergebnis,gesamtergebnis,"
+    "insgesamt,mittelwert,razem,celkem,összesen,yhteensä,toplam,итого,всего,разом,σύνολο,المجموع,"
     "合计,合計,总计,總計,総計,小计,小計,합계"
 )
 _AROUND_LABEL = " *=-:："
@@ -52,6 +55,7 @@ class SummaryRows:
         terms = np.where(is_located[:, None], np.column_stack([degrees, is_located]), 0)
         is_labelled = _has_label(table.column(0)) | _has_label(documents["text"])
         is_usable = usable_points(documents)
+        foot = np.flatnonzero(pc.binary_length(documents["text"]).to_numpy()).max(initial=0) - FOOT_ROWS
         totals, start = [], 0
         for row in sorted({*np.flatnonzero(is_labelled).tolist(), *np.flatnonzero(is_located)[-1:].tolist()}):
             self._sums += terms[start:row].sum(axis=0)
@@ -59,8 +63,8 @@ class SummaryRows:
             has_words = not _NO_LETTERS.fullmatch(cells.get(roles.get("text", ""), ""))
             if is_labelled[row]:
                 # Total is also a chain of petrol stations, so as a text it needs more against it.
-                is_footer = row == len(table) - 1 and not is_usable[row] and _is_only_words(cells, roles)
-                is_total = not has_words or is_footer or self._adds_up(degrees[row], or_averages=True)
+                is_bare = not has_words or (not is_usable[row] and _has_only_numbers_beside_text(cells, roles))
+                is_total = (row >= foot and is_bare) or self._adds_up(degrees[row], or_averages=True)
             else:
                 is_total = self._adds_up(degrees[row], or_averages=False)
             if is_total:
@@ -91,8 +95,8 @@ def _has_label(cells: pa.ChunkedArray) -> np.ndarray:
     return has_label
 
 
-def _is_only_words(cells: dict[str, str], roles: dict[str, str]) -> bool:
-    """Whether the row has no id, and nothing but numbers beside its text."""
+def _has_only_numbers_beside_text(cells: dict[str, str], roles: dict[str, str]) -> bool:
+    """And no id, which a total would not have."""
     others = (cell for name, cell in cells.items() if name != roles.get("text"))
     return not cells.get(roles.get("id", "")) and all(map(_NO_LETTERS.fullmatch, others))
 

@@ -35,6 +35,11 @@ def test_a_row_of_totals_is_set_aside_and_counted(tmp_path, last_rows, labelled)
     assert not tally.set_aside[TOTAL].fault
 
 
+def test_a_label_far_from_the_foot_is_data(tmp_path):
+    path = write(tmp_path / "t.csv", "rating,text\naverage,\n" + "good,Oslo\n" * 4)
+    assert len(read(path, labelled=False)[0]) == 5
+
+
 def test_subtotals_are_found_across_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK_BYTES", 40)
     group = "Oslo,59.91,10.75\nCusco,-13.52,-71.97\nSubtotal,46.39,-61.22\n"
@@ -49,6 +54,7 @@ def test_subtotals_are_found_across_blocks(tmp_path, monkeypatch):
         (TABLE + "3,Total,,", False),
         (TABLE + "Total,A petrol station,48.89,2.24", True),
         ("text\nOslo\nCusco\nTotal", False),
+        ("text,count\nOise,3\nAisne,4\nSomme,7", False),
         ("text,lat,lon\nnowhere,0,0\nOslo,59.91,10.75\nOslo,59.91,10.75\nOslo,59.91,10.75", True),
     ],
 )
