@@ -11,6 +11,7 @@ from geovw import GeovwError
 from geovw.evaluation import metrics
 from geovw.evaluation.summary import training_summary
 from geovw.geo.sphere import distance_km
+from geovw.pipeline.study import Study
 from tests.doc_examples import geovw_here, run_examples
 from tests.test_saved_models import SAVED, posts
 from tests.world import TOWNS, documents, run_here
@@ -160,6 +161,13 @@ def test_a_rivals_file_is_checked_like_any_table(model, tmp_path, damage, messag
     damage(gold.drop(columns="text")).to_csv(tmp_path / "rival.csv", index=False)
     with pytest.raises(GeovwError, match=rf"(?s)rival\.csv.*{message}"):
         geovw.evaluate(model, gold, predictions=tmp_path / "rival.csv")
+
+
+def test_a_study_checks_a_rivals_file_without_running_a_job(corpus_file, tmp_path):
+    documents(20).assign(lat=999).to_csv(tmp_path / "rival.csv", index=False)
+    corpus = {"source": str(corpus_file), "predictions": {"rival": str(tmp_path / "rival.csv")}}
+    with pytest.raises(GeovwError, match=r"rival\.csv: there is no usable row"):
+        Study({"corpora": {"world": corpus}}).answer_files()
 
 
 def test_a_rival_may_abstain_and_its_bad_rows_are_counted(model, tmp_path):

@@ -30,8 +30,8 @@ def training_summary(metrics: dict[str, Any]) -> list[str]:
         )
     if dev["mean_km"] >= (1 - max(_LEAST_SAVING, dev["n"] ** -0.5)) * dev["centre"]["mean_km"]:
         lines.append(
-            "The model seems to have learned little from the texts: answering each with the corpus's centre has a mean error "
-            f"of {dev['centre']['mean_km']:,.1f} km."
+            "The model seems to have learned little from the texts: answering each with the corpus's centre has a "
+            f"mean error of {dev['centre']['mean_km']:,.1f} km."
         )
     return lines
 
