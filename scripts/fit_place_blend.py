@@ -1,17 +1,20 @@
 """Refit the blend that chooses a text's point among the places that it names. Run it after `fit_toponyms.py`.
 
-    python scripts/fit_place_blend.py CORPORA [--hold-out]
+    pip install -e ".[fit]" && python scripts/fit_place_blend.py CORPORA [--hold-out]
 
 CORPORA has `kinds/*.parquet` (text, lat, lon, split) and `toponyms/*.parquet` (text, mentions, split). Only `train`
 rows are read. `--hold-out` saves nothing, and scores each corpus by a blend that was fitted on the others.
 """
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from toponym_fitting.examples import Example, read_examples
+from toponym_fitting.written import Writer
 
 import geovw
 from geovw.blend.choose import ChoiceConstants, arc_km, choose, tabulate
@@ -21,13 +24,16 @@ from geovw.blend.mixture import Blend, component_density, masses
 from geovw.blend.scales import scales_for
 from geovw.evidence.places.named import SHIPPED_BLEND
 from geovw.evidence.places.slots import NAME_COLUMNS
+from geovw.geo.gazetteer import load_gazetteer
 from geovw.geo.sphere import EARTH_RADIUS_KM, NEAR_KM, to_vectors
 from geovw.model.locator import Locator, in_batches, joined
+from geovw.toponyms.index import Index
 
 # Each corpus is drawn to this many rows, so that none decides alone.
 ROWS_A_CORPUS = 4000
 # The density of "anywhere else": the mixture's units, over about the part of the Earth where texts are from.
 ELSEWHERE_DENSITY = np.pi / 1e8
+SAME_PLACE_KM, SHORT_CHARACTERS, WRITTEN_SEED = 100, 300, 1
 START = {"log_odds": 0.7, "finer_inside": -2.0, "coarser_around": 1.0, "log_radius": -0.2}
 
 
@@ -42,31 +48,39 @@ class Corpus(NamedTuple):
     preference: np.ndarray
     xyz_km: np.ndarray
     squared_km: np.ndarray
+    density: np.ndarray
 
 
-def read_corpora(folder: Path) -> dict[str, pd.DataFrame]:
-    corpora = {path.stem: pd.read_parquet(path).query("split == 'train'") for path in sorted(folder.glob("kinds/*"))}
-    annotated = pd.concat(pd.read_parquet(path).query("split == 'train'") for path in sorted(folder.glob("toponyms/*")))
-    rows = sentences(annotated)
-    return corpora | {"sentences with a place": rows.dropna(), "sentences without": rows[rows.lat.isna()]}
+def with_points(folder: Path) -> dict[str, pd.DataFrame]:
+    return {path.stem: pd.read_parquet(path).query("split == 'train'") for path in sorted(folder.glob("kinds/*"))}
 
 
-def sentences(annotated: pd.DataFrame) -> pd.DataFrame:
-    """Those that name one place, which is their point, and those that name none, which may be anywhere."""
+def with_names(folder: Path, index: Index) -> dict[str, pd.DataFrame]:
+    """Sentences that name one place, which is their point, and those that name none, which may be anywhere.
+
+    The written ones are drawn afresh, so the scorer of names has not seen them.
+    """
+    annotated = sentences(each for each in read_examples(folder) if each.names is not None)
+    written = sentences(Writer(load_gazetteer(), index, np.random.default_rng(WRITTEN_SEED)).sentences())
+    placeless = pd.concat([rows[rows.lat.isna()] for rows in (annotated, written)])
+    return {"annotated sentences": annotated.dropna(), "written sentences": written.dropna(), "no place": placeless}
+
+
+def sentences(examples: Iterable[Example]) -> pd.DataFrame:
     rows = []
-    for text, mentions in zip(annotated.text, annotated.mentions, strict=True):
+    for example in examples:
         first = 0
-        for sentence in text.split(". "):
-            named = [each for each in mentions if first <= each["start"] < first + len(sentence)]
+        for sentence in example.text.split(". ") if len(example.text) > SHORT_CHARACTERS else [example.text]:
+            named = [name for name in example.names or [] if first <= name.start < first + len(sentence)]
             first += len(sentence) + len(". ")
             if not named:
                 rows.append((sentence, np.nan, np.nan))
-            elif len(named) == 1 and named[0]["lat"] is not None:
-                rows.append((sentence, named[0]["lat"], named[0]["lon"]))
+            elif len(named) == 1 and not np.isnan(named[0].lat):
+                rows.append((sentence, named[0].lat, named[0].lon))
     return pd.DataFrame(rows, columns=["text", "lat", "lon"])
 
 
-def described(locator: Locator, corpus: pd.DataFrame) -> Corpus:
+def described(locator: Locator, corpus: pd.DataFrame, *, of_names: bool) -> Corpus:
     places = locator.evidence["places"]
 
     def describe(texts: list[list[str]]) -> Rows:
@@ -77,7 +91,12 @@ def described(locator: Locator, corpus: pd.DataFrame) -> Corpus:
 
     rows = in_batches(describe, [corpus.text.tolist()], None)
     gold_km = EARTH_RADIUS_KM * to_vectors(corpus[["lat", "lon"]].to_numpy())
-    return Corpus(*rows, np.nan_to_num(np.square(rows.xyz_km - gold_km[:, :, None]).sum(axis=1), nan=np.inf))
+    squared_km = np.nan_to_num(np.square(rows.xyz_km - gold_km[:, :, None]).sum(axis=1), nan=np.inf)
+    density = np.full(rows.preference.shape, ELSEWHERE_DENSITY, np.float32)
+    # A name's own point tells which place is meant, but not how far from its middle the text's subject lies.
+    right = (squared_km[:, None] < SAME_PLACE_KM**2) / SAME_PLACE_KM**2
+    density[:, :, :-1] = right if of_names else component_density(squared_km, scales_for())
+    return Corpus(*rows, squared_km, density)
 
 
 def fitted(corpora: list[Corpus]) -> Blend:
@@ -86,9 +105,7 @@ def fitted(corpora: list[Corpus]) -> Blend:
         rows = np.resize(random.permutation(len(corpus.evidence)), ROWS_A_CORPUS)
         drawn.append(Corpus(*(array[rows] for array in corpus)))
         folds.append(rows % 2)
-    evidence, preference, _, squared_km = joined(drawn)
-    density = np.full(preference.shape, ELSEWHERE_DENSITY, np.float32)
-    density[:, :, :-1] = component_density(squared_km, scales_for())
+    evidence, preference, _, _, density = joined(drawn)
     start = Blend.fixed([START.get(name, 0.0) for name in NAME_COLUMNS])
     return fit_blend(start, Examples(evidence, preference, density), np.concatenate(folds), threads=2)[0]
 
@@ -117,7 +134,9 @@ def main() -> None:
     parser.add_argument("--hold-out", action="store_true")
     arguments = parser.parse_args()
     locator = geovw.load("world").locator
-    corpora = {name: described(locator, rows) for name, rows in read_corpora(arguments.corpora).items()}
+    corpora = {name: described(locator, rows, of_names=False) for name, rows in with_points(arguments.corpora).items()}
+    for name, rows in with_names(arguments.corpora, locator.evidence["places"].resolver.index).items():
+        corpora[name] = described(locator, rows, of_names=True)
     blend = fitted(list(corpora.values()))
     for name, corpus in corpora.items():
         others = [other for other in corpora.values() if other is not corpus]

@@ -152,11 +152,14 @@ def _expected(table: np.ndarray, xyz_km: np.ndarray, mass: np.ndarray, slots: np
 
 @subroutine
 def _radius_km(tables: Tables, xyz_km: np.ndarray, mass: np.ndarray, slots: np.ndarray, answer: int) -> float:
-    """The first edge that holds `COVERAGE` of the mass, by bisection."""
-    low, high = 0, _N_BINS - 1
+    """The first edge that holds `COVERAGE`, by bisection. What the mass lacks of 1 is spread evenly over the Earth."""
+    low, high, anywhere = 0, _N_BINS - 1, 1.0
+    for of_scale in mass:
+        anywhere -= _sum(of_scale)
     while low < high:
         middle = (low + high) // 2
-        if _expected(tables.within[middle], xyz_km, mass, slots, answer) < COVERAGE:
+        earth_share = np.sin(tables.edge_km[middle] / (2 * EARTH_RADIUS_KM)) ** 2
+        if _expected(tables.within[middle], xyz_km, mass, slots, answer) + anywhere * earth_share < COVERAGE:
             low = middle + 1
         else:
             high = middle

@@ -17,7 +17,7 @@ _SHARES_TRIED, _STRANGEST_PART = (0.24, 0.12, 0.06, 0.02, 0.005), 0.15
 _STRANGEST = 0.8
 # Falling back may spoil this share of dev's answers, and raise their mean error by this factor.
 _TOLERATED_LOSS, _TOLERATED_ERROR_RATIO = 0.007, 1.3
-_USUAL_QUANTILE = 0.9
+_USUAL_QUANTILE, _MOST_DISTRUST = 0.9, 0.8
 
 
 class Fallback(NamedTuple):
@@ -29,6 +29,9 @@ class Fallback(NamedTuple):
     strangest: float = 1.0
     usual_unknown_share: float = 1.0
     """Nine dev documents in ten have no greater share of unknown words."""
+    unnamed_trust: float = 0.1
+    """What is kept of the blend's opinion of a strange text that names no place. If dev's texts all name theirs, the
+    blend has never learned to doubt."""
     doubt: float = 0.0
     """The chance that a text is unlike every dev document: 1 / (n + 2), by the rule of succession."""
     strange_unusual_share: float = 0.6
@@ -66,7 +69,7 @@ def fall_back(
             named += given[scale, slot]
             others += own[scale, slot] if given[scale, slot] == 0 else 0
         trust = max(1 - unusual, fallback.least_trust)
-        rest = trust * max(1 - named, 0) / others if others else 0
+        rest = fallback.unnamed_trust * trust * max(1 - named, 0) / others if others else 0
         for scale, slot in np.ndindex(own.shape):
             kept = 1 - strange + (strange * rest if given[scale, slot] == 0 else 0)
             own[scale, slot] = (1 - fallback.doubt) * kept * own[scale, slot] + strange * given[scale, slot]
@@ -82,10 +85,11 @@ def fit_fallback(
     def errors_km(mass: np.ndarray) -> np.ndarray:
         return np.take_along_axis(error_km, mass.sum(axis=1).argmax(axis=1)[:, None], axis=1)
 
+    unnamed_trust = 1 - _MOST_DISTRUST * float(standalone.sum()) / len(standalone)
     before_km, has_names = errors_km(mass), standalone.any()
     for share in _SHARES_TRIED if has_names else _SHARES_TRIED[-1:]:
         bounds = np.quantile(typicality, [_STRANGEST_PART * share, share], method="lower").tolist()
-        fallback, mixed = Fallback(*bounds, _STRANGEST, usual, doubt=1 / (len(mass) + 2)), mass.copy()
+        fallback, mixed = Fallback(*bounds, _STRANGEST, usual, unnamed_trust, doubt=1 / (len(mass) + 2)), mass.copy()
         fall_back(fallback, mixed, standalone, typicality, unknown_share)
         after_km = errors_km(mixed)
         loss = (before_km <= NEAR_KM).mean() - (after_km <= NEAR_KM).mean()

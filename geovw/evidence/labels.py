@@ -65,7 +65,9 @@ class SiteLabels(NamedTuple):
             moved = np.flatnonzero(is_site & offset_km.any(axis=1))
             reached = sphere.to_degrees(sites.xyz_km[site[moved]] + offset_km[moved]).round(_DEGREE_DECIMALS)
             place_km[moved] = sphere.distance_km(degrees[moved], reached).round(1)
-            degrees[moved], territory[moved] = reached, self.borders.territories(reached)
+            degrees[moved], by_borders = reached, self.borders.territories(reached)
+            # "70 miles off Masirah" is Oman's to those who wrote it.
+            territory[moved] = np.where(by_borders == NO_TERRITORY, territory[moved], by_borders)
         territory_cells = _split(self.territory_text[territory].tolist())
         return {
             "lat": degrees[:, 0],

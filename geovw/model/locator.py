@@ -23,6 +23,8 @@ from geovw.runtime.store import load
 from geovw.runtime.threads import available_cores, in_threads
 
 DOCUMENTS_AT_ONCE = 256
+# Where a corpus's texts name their places, one that names none is unlike them whatever its other words.
+_UNNAMED_TYPICALITY = 0.5
 
 Rows = TypeVar("Rows", bound=tuple)
 
@@ -94,7 +96,7 @@ class Locator:
             evidence=evidence,
             pick_slot=pick_slot,
             pick_strength=np.where(site[picks] >= 0, strength[picks], -np.inf),
-            typicality=typicality(query.bags),
+            typicality=typicality(query.bags) * (_UNNAMED_TYPICALITY + standalone_mass.sum(axis=(1, 2))),
             unknown_share=query.bags.unknown_share,
             blank=query.tokens.blank,
         )

@@ -1,5 +1,7 @@
 """Bringing in what the user knows of their texts: that they lie within a region, or together."""
 
+from collections import Counter
+
 import numpy as np
 
 from geovw.blend.combiner import Candidates
@@ -16,7 +18,7 @@ SURE = 0.7
 _TRUST_IN_REGION = 1 / 3
 # A text's few candidates are a rough sample of its chances, and a smaller share than this is no sign.
 _NOISE_SHARE = 0.1
-_CROWD_KM, _LEAST_CROWD, _LEAST_UNSURE_SHARE = 1000, 20, 0.1
+_CROWD_KM, _CROWD_SHARE, _LEAST_CROWD, _LEAST_UNSURE_SHARE = 1000, 0.8, 20, 0.1
 
 
 def chance_within(region: Region, tree: Tree, free: Candidates, free_mass: np.ndarray) -> np.ndarray:
@@ -42,7 +44,8 @@ def in_area(
     unnamed = strangeness * np.maximum(1 - candidates.standalone_mass.sum(axis=(1, 2)), 0)
     of_modes = np.zeros((len(mass), mass.shape[1], len(area.mode_site)), np.float32)
     of_modes[:, NEAR] = of_modes[:, AROUND] = unnamed[:, None] * area.mode_share / 2
-    elsewhere = unnamed * (1 - area.mode_share.sum()) + np.maximum(1 - mass.sum(axis=(1, 2)), 0)
+    lost = np.maximum(1 - mass.sum(axis=(1, 2)), 0)
+    elsewhere = np.maximum(lost - unnamed * area.mode_share.sum(), 0)
     mass = np.concatenate([mass * area.factor[candidates.site][:, None], of_modes], axis=2)
     mass /= (mass.sum(axis=(1, 2)) + elsewhere)[:, None, None]
 
@@ -61,16 +64,23 @@ class Crowding:
     """Notices, in constant memory, that a stream's sure answers lie together while many others are unsure."""
 
     def __init__(self) -> None:
-        self._total, self._n_sure, self._n_answers = np.zeros(3), 0, 0
+        self._n_sure_by_degree, self._n_answers = Counter[tuple[float, float]](), 0
 
     def add(self, lat: np.ndarray, lon: np.ndarray, confidence: np.ndarray) -> None:
         sure = (confidence >= SURE) & ~np.isnan(lat)
-        self._total += to_vectors(np.column_stack([lat[sure], lon[sure]])).sum(axis=0)
-        self._n_sure, self._n_answers = self._n_sure + sure.sum(), self._n_answers + (~np.isnan(confidence)).sum()
+        self._n_sure_by_degree.update(zip(lat[sure].round().tolist(), lon[sure].round().tolist(), strict=True))
+        self._n_answers += int((~np.isnan(confidence)).sum())
 
     def spread_km(self) -> float | None:
-        """The sure answers' usual distance from their centre, if that makes them a crowd."""
-        if self._n_sure < _LEAST_CROWD or self._n_sure > (1 - _LEAST_UNSURE_SHARE) * self._n_answers:
+        """The distance from their centre that holds most sure answers, if that makes them a crowd.
+
+        It is a quantile, since a few namesakes on other continents would swamp a mean.
+        """
+        if not _LEAST_CROWD <= self._n_sure_by_degree.total() <= (1 - _LEAST_UNSURE_SHARE) * self._n_answers:
             return None
-        spread_km = EARTH_RADIUS_KM * np.arccos(min(np.linalg.norm(self._total) / self._n_sure, 1))
+        vectors = to_vectors(np.array(list(self._n_sure_by_degree)))
+        counts = np.array(list(self._n_sure_by_degree.values()))
+        centre = counts @ vectors
+        km = EARTH_RADIUS_KM * np.arctan2(np.linalg.norm(np.cross(vectors, centre), axis=1), vectors @ centre)
+        spread_km = np.quantile(km, _CROWD_SHARE, weights=counts, method="inverted_cdf")
         return float(spread_km) if spread_km < _CROWD_KM else None

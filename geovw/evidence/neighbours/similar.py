@@ -99,12 +99,13 @@ def _describe_similarity(
     """Fill the columns about `(documents, slots)` cosines, and return the votes, whose sum is at most 1 a document."""
     votes = np.empty_like(similarity)
     for document in range(len(similarity)):
-        greatest = similarity[document, 0]
+        greatest, total = similarity[document, 0], 0.0
         for rank, cosine in enumerate(similarity[document]):
             relative, slot = cosine / greatest if greatest else 0.0, first_slot + rank
             out[COLUMN.is_neighbour, document, slot], out[COLUMN.similarity, document, slot] = 1, np.sqrt(cosine)
             out[COLUMN.relative_similarity, document, slot], votes[document, rank] = relative, relative**vote_power
-        votes[document] /= max(votes[document].sum(), 1)
+            total += votes[document, rank]
+        votes[document] /= max(total, 1)
         out[COLUMN.best_similarity, document, :] = np.sqrt(greatest)
         out[COLUMN.log_words, document, :] = np.log1p(start[document + 1] - start[document])
     return votes
