@@ -33,7 +33,7 @@ from geovw.toponyms.index import Index
 ROWS_A_CORPUS = 4000
 # The density of "anywhere else": the mixture's units, over about the part of the Earth where texts are from.
 ELSEWHERE_DENSITY = np.pi / 1e8
-SAME_PLACE_KM, SHORT_CHARACTERS, WRITTEN_SEED = 100, 300, 1
+SAME_PLACE_KM, SCALE_SHARPNESS, SHORT_CHARACTERS, WRITTEN_SEED = 30, 1.0, 300, 1
 START = {"log_odds": 0.7, "finer_inside": -2.0, "coarser_around": 1.0, "log_radius": -0.2}
 
 
@@ -93,8 +93,9 @@ def described(locator: Locator, corpus: pd.DataFrame, *, of_names: bool) -> Corp
     gold_km = EARTH_RADIUS_KM * to_vectors(corpus[["lat", "lon"]].to_numpy())
     squared_km = np.nan_to_num(np.square(rows.xyz_km - gold_km[:, :, None]).sum(axis=1), nan=np.inf)
     density = np.full(rows.preference.shape, ELSEWHERE_DENSITY, np.float32)
-    # A name's own point tells which place is meant, but not how far from its middle the text's subject lies.
-    right = (squared_km[:, None] < SAME_PLACE_KM**2) / SAME_PLACE_KM**2
+    # A name's own point tells which place is meant. The text's subject may be anywhere in it, so its size is the scale.
+    right = (squared_km[:, None] < SAME_PLACE_KM**2) * np.exp(SCALE_SHARPNESS * rows.preference[:, :, :-1])
+    right /= SAME_PLACE_KM**2
     density[:, :, :-1] = right if of_names else component_density(squared_km, scales_for())
     return Corpus(*rows, squared_km, density)
 
