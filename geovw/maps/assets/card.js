@@ -156,7 +156,7 @@ class Card {
     const { row, table } = this;
     if (table.kind === "audit") {
       return [
-        [percent(row.suspicion), "suspicion"],
+        [percent(row.suspicion), "suspicion score"],
         this.predicted && [kilometres(row.error_km), "from the prediction"],
       ].filter(Boolean);
     }

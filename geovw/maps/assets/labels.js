@@ -1,7 +1,7 @@
 // The names on the map. They are placed in order of importance, each where it covers no mark and no other name.
 const LABEL_LOOKS = {
   answer: { font: "700 15px", clearPx: 1 },
-  pin: { font: "600 13px", clearPx: 1 },
+  pinned: { font: "600 13px", clearPx: 1 },
   count: { font: "600 12px", clearPx: 3 },
   country: { font: "600 12px", clearPx: 7 },
   city: { font: "600 13px", clearPx: 11 },
@@ -44,9 +44,9 @@ class Labels {
     const townPoints = [];
     const pxPerDegree = this.map.getPixelWorldBounds().getSize().x / 360;
     const named = new Set(first.map(({ key }) => key).filter(Boolean));
-    const pinned = new Set(first.map(({ name }) => name));
+    const pinned = new Set(first.map(({ name }) => name.toUpperCase()));
     const own = withPlaces
-      ? this.#places(withTowns).filter(({ key, name }) => !named.has(key) && !pinned.has(name))
+      ? this.#places(withTowns).filter(({ key, name }) => !named.has(key) && !pinned.has(name.toUpperCase()))
       : [];
     this.#layer.clearLayers();
     for (const label of [...first, ...own]) {

@@ -125,7 +125,7 @@ class AnswerMap {
       ...this.#drawClusters(),
       ...this.#covered("#card, .over-map, .leaflet-control"),
     ];
-    const names = pins.map((pin, at) => ({ ...pin, kind: at ? "pin" : "answer", isPin: true }));
+    const names = pins.map((pin, at) => ({ ...pin, kind: at ? "pinned" : "answer", isPin: true }));
     const counts = this.#counts.filter(({ zoom }, at) => at < ALWAYS_COUNTED || zoom <= this.map.getZoom() + 0.5);
     const withTowns = !this.#counts.length || this.map.getZoom() >= WHEREABOUTS_FROM_ZOOM;
     this.labels.draw([...names, ...counts], boxes, { withPlaces: !this.streets.isShown, withTowns });
@@ -136,7 +136,7 @@ class AnswerMap {
     const nearest = this.#onMap(centre).lng - centre.lon;
     const copies = (line) => [-360, 0, 360].map((shift) => line.map(({ lat, lon }) => [lat, lon + nearest + shift]));
     L.polygon(copies(ring), { className: "radius", stroke: false, interactive: false }).addTo(this.#marks);
-    L.polyline(rim.flatMap(copies), { className: "rim", smoothFactor: 0.5, interactive: false }).addTo(this.#marks);
+    L.polyline(rim.flatMap(copies), { className: "rim", smoothFactor: 0, interactive: false }).addTo(this.#marks);
   }
 
   #drawLink(ends, className) {

@@ -21,7 +21,7 @@ function compassPoint(from, to) {
 // All that lies within radiusKm, found a parallel at a time so that it may take in a pole: a ring to fill, and the two
 // lines of its rim. Where a whole parallel is inside, the ring runs along the far meridian, which is no part of the rim.
 function disc({ lat, lon }, radiusKm) {
-  const STEPS = 120;
+  const STEPS = 36;
   const reach = Math.min(radiusKm / EARTH_RADIUS_KM, Math.PI);
   const centre = clamp(lat, -89.99, 89.99) * RADIANS;
   const south = Math.max(centre - reach, -Math.PI / 2);
@@ -46,7 +46,7 @@ function narrowestBounds(points) {
     if (lons[at] - lons[at - 1] > gap) [west, gap] = [lons[at], lons[at] - lons[at - 1]];
   }
   // Points all round the world get the usual map of it.
-  const LEAST_GAP_DEGREES = 60;
+  const LEAST_GAP_DEGREES = 100;
   const [left, right] = gap < LEAST_GAP_DEGREES ? [lons[0], lons.at(-1)] : [west, west + 360 - gap];
   return L.latLngBounds([lats[0], left], [lats.at(-1), right]);
 }
