@@ -25,7 +25,7 @@ def outlines() -> list[np.ndarray]:
     sheet = orjson.loads(gzip.decompress(packed_sheet("overview")))
     scale, origin = sheet["transform"]["scale"], sheet["transform"]["translate"]
     arcs = [np.cumsum(steps, axis=0) * scale + origin for steps in sheet["arcs"]]
-    polygons = []
+    polygons: list[list[list[int]]] = []
     for country in sheet["objects"]["countries"]["geometries"]:
         polygons += country["arcs"] if country["type"] == "MultiPolygon" else [country["arcs"]]
     # TopoJSON writes an arc that runs backwards as the complement of its number.

@@ -135,9 +135,8 @@ def _written(
     if output != "json":
         return _as_file(answers, output, About(source, prediction.kept_names, options.for_model()))
     rows = pa.concat_tables(answers).to_pylist()
-    return orjson.dumps(
-        {"answers": rows, "notes": list(filter(None, [*notes, prediction.unfamiliarity(), prediction.crowding()]))}
-    )
+    warnings = filter(None, [prediction.unfamiliarity(), prediction.crowding()])
+    return orjson.dumps({"answers": rows, "notes": [*notes, *warnings]})
 
 
 def _as_file(answers: Iterable[pa.Table], output: str, about: About) -> bytes:

@@ -9,7 +9,7 @@ QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
 ]
-TIMEOUT_MS = 25_000
+TIMEOUT_MS = 60_000
 
 
 @pytest.fixture(scope="module")

@@ -64,6 +64,16 @@ def test_options_apply_to_what_is_shown_and_downloads_agree_with_it(visit, addre
     assert [row["id"] for row in csv_rows(download(page, "CSV")[1])] == ["b"]
 
 
+def test_an_option_that_is_set_while_a_file_is_on_its_way_applies_to_that_file(visit, address):
+    page = visit(address)
+    locate(page, "tango steak")
+    expect(page.locator("#card")).to_contain_text("Argentina")
+    page.route(re.compile(r"predict/file(?!.*within)"), lambda never_answered: None)
+    drop(page, "posts.csv", POSTS)
+    set_option(page, "Only in", "IN")
+    expect(page.locator("#state")).to_have_text(re.compile(r"posts.csv\s+3 texts\s+only in India"))
+
+
 def test_a_mistake_in_an_option_is_shown_in_the_page_s_words_and_changes_nothing(visit, address):
     page = visit(address)
     drop(page, "posts.csv", POSTS)

@@ -5,6 +5,7 @@ const SLOW_MS = 250;
 // A subject is { text } or { file }. The one that was last asked about is not the one shown if it was refused.
 let shown = null;
 let lastAsked = null;
+let underWay = null;
 let pending = new AbortController();
 
 const asJson = (body) => ({ body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
@@ -98,7 +99,7 @@ const namesIn = async (question, signal) =>
 async function ask(subject) {
   pending.abort();
   const { signal } = (pending = new AbortController());
-  lastAsked = subject;
+  lastAsked = underWay = subject;
   say("error", "");
   const slow = setTimeout(
     () => signal.aborted || say("status", `Locating ${subject.file?.name ?? "the text"}…`),
@@ -128,6 +129,7 @@ async function ask(subject) {
     say("error", `${error.message}${shown ? " The results below are the earlier ones." : ""}`);
   } finally {
     clearTimeout(slow);
+    if (!signal.aborted) underWay = null;
   }
 }
 
@@ -193,7 +195,7 @@ byId("text").onkeydown = ({ key, ctrlKey, metaKey }) => {
 };
 byId("options").onchange = ({ target }) => {
   showTypedOptions();
-  const subject = target.closest("#reading") ? lastAsked?.file && lastAsked : (shown ?? lastAsked);
+  const subject = target.closest("#reading") ? lastAsked?.file && lastAsked : (underWay ?? shown ?? lastAsked);
   if (subject) ask(subject);
 };
 byId("fields").onchange = () => {
