@@ -34,7 +34,7 @@ ROWS_A_CORPUS = 4000
 # The density of "anywhere else": the mixture's units, over about the part of the Earth where texts are from.
 ELSEWHERE_DENSITY = np.pi / 1e8
 SAME_PLACE_KM, SCALE_SHARPNESS, SHORT_CHARACTERS, WRITTEN_SEED = 30, 1.0, 300, 1
-START = {"log_odds": 0.7, "finer_inside": -2.0, "coarser_around": 1.0, "log_radius": -0.2}
+START = {"log_odds": 0.4, "log_share": 0.6, "finer_inside": -2.0, "coarser_around": 1.0, "log_radius": -0.2}
 
 
 class Rows(NamedTuple):
