@@ -7,7 +7,7 @@ import pytest
 from geovw import load
 from geovw.report.cell_map import cell_map, panels_for
 from geovw.report.internals import grid_of
-from tests.world import COMMON, TOWNS, documents, run_here
+from tests.world import COMMON, TOWNS, documents, geovw, run_here
 
 GRIDS = {
     "kmeans": ("hierlr", {"grid": "kmeans", "sf": 3, "leaf_documents": 30}),
@@ -45,3 +45,8 @@ def test_the_last_panel_numbers_the_decoders_best_leaf_first(tmp_path, kind):
     assert south - 1e-6 <= lat <= north + 1e-6
     assert (lon - west + 1e-6) % 360 <= east - west + 2e-6
     assert answer.place in figure.get_suptitle()
+
+
+def test_cells_that_do_not_depend_on_the_text_are_not_ranked_for_it(tmp_path):
+    refused = geovw("cells", "world", "--text", "Bergen", "-o", tmp_path / "ranks.png", status=1)
+    assert "ranks its cells by population" in refused.stderr

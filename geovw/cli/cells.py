@@ -32,6 +32,11 @@ def cells(
         raise GeovwError(f"{output}: a map needs --text. The grid alone is exported as .geojson.")
     model, document = load(folder), []
     if text is not None:
+        if model.settings["method"] == "prior":
+            raise GeovwError(
+                f"{model.name} ranks its cells by population, alike for every text. For a map of the text's places, "
+                f"run: geovw tag {model.name} --text TEXT -o map.html"
+            )
         document = [str(column[0]) for column in model.columns_of(one_document(text, field or [], model.fields, []))]
         if not "".join(document).strip():
             raise GeovwError("--text: it is blank, so no cell can be ranked.")
