@@ -40,7 +40,14 @@ USUAL_NAMES = {
     }.items()
 }
 # In a museum's sheet, a description is of the specimen and not of the place.
-_DARWIN_CORE_TERMS = {"occurrenceid", "decimallatitude", "verbatimlocality", "scientificname", "catalognumber"}
+_DARWIN_CORE_TERMS = {
+    "occurrenceid",
+    "decimallatitude",
+    "verbatimlocality",
+    "scientificname",
+    "catalognumber",
+    "coordinateuncertaintyinmeters",
+}
 _DARWIN_CORE_NAMES = USUAL_NAMES | {"text": ["text", "locality", "verbatimlocality", *USUAL_NAMES["text"]]}
 # These mean latitude and longitude only as a pair, and only where nothing else does. `POINT_X` is one, but the
 # `count_x` of two merged tables is not.
@@ -84,11 +91,14 @@ def find_roles(columns: Sequence[str], settings: CorpusSettings, trained_on: str
     if trained_on and "text" not in chosen and (found := find_column(trained_on, free)):
         roles["text"] = found
     keys = {_bare_key(column): column for column in reversed(free) if column not in roles.values()}
-    is_darwin_core = not _DARWIN_CORE_TERMS.isdisjoint(keys)
-    for role, names in (_DARWIN_CORE_NAMES if is_darwin_core else USUAL_NAMES).items():
+    for role, names in (_DARWIN_CORE_NAMES if is_darwin_core(columns) else USUAL_NAMES).items():
         if role not in chosen and role not in roles and (name := next((name for name in names if name in keys), None)):
             roles[role] = name if name in free else keys[name]
     return roles | _find_coordinates([column for column in free if column not in roles.values()], roles, chosen)
+
+
+def is_darwin_core(columns: Iterable[str]) -> bool:
+    return not _DARWIN_CORE_TERMS.isdisjoint(map(_bare_key, columns))
 
 
 def _bare_key(column: str) -> str:
