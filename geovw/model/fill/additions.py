@@ -12,15 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw import __version__
-from geovw.corpus import KEEP_PREFIX, values
-from geovw.corpus.columns import LINE, find_column, name_key
+from geovw.corpus import KEEP_PREFIX, columns, values
+from geovw.corpus.columns import LINE, find_column
 from geovw.corpus.read import FILLED_COLUMN
 from geovw.errors import GeovwError
 from geovw.model.prediction import Prediction
 
 MARK_PREFIX = "geovw_"
 _SHOWN_ANSWERS = ("radius_km", "confidence", "place", "place_km", "country", "words", "place_names")
-_DARWIN_CORE_TERMS = {"decimallatitude", "occurrenceid", "coordinateuncertaintyinmeters", "verbatimlocality"}
 _DARWIN_CORE_UNCERTAINTY = "coordinateUncertaintyInMeters"
 _TWO_NUMBERS = re.compile(r"[\s(\[]*(?P<first>-?\d+(?:[.,]\d+)?)[\s,;/]+-?\d[\d.,\s)\]]*")
 _THOUSANDS = r"(?:^|[\s(])-?\d{4}"
@@ -81,7 +80,7 @@ class Filling:
     def _additions(self, batch: pa.Table) -> Additions:
         kept = [name for name in batch.column_names if name.startswith(KEEP_PREFIX)]
         typed = batch.select(kept).rename_columns([name.removeprefix(KEEP_PREFIX) for name in kept])
-        is_darwin_core = not _DARWIN_CORE_TERMS.isdisjoint(map(name_key, typed.column_names))
+        is_darwin_core = columns.is_darwin_core(typed.column_names)
         names = self._coordinate_columns(is_darwin_core)
         is_located = batch["lat"].is_valid().to_numpy()
         if not self._counts["located"]:
