@@ -1,14 +1,17 @@
 """The manual agrees with the code. `python -m tests.test_manual` prints the tables of docs/configuration.md."""
 
+import io
 import json
 import re
 
+import pandas as pd
 import pytest
 import yaml
 
 from geovw.pipeline.study import CorpusEntry, Study, StudyEntries
 from geovw.settings import PRESETS, Settings
-from tests.world import REPOSITORY
+from tests.doc_examples import run_examples
+from tests.world import REPOSITORY, documents
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 CONFIGURATION = REPOSITORY / "docs" / "configuration.md"
@@ -50,6 +53,24 @@ def test_links_lead_somewhere_and_named_settings_exist(page):
         assert (page.parent / target).exists()
     known = {*Settings.model_fields, *CorpusEntry.model_fields, *StudyEntries.model_fields}
     assert set(re.findall(r"--set ([a-z_0-9]+)=", text)) <= known
+
+
+def test_the_readme_s_examples_without_labels_give_the_right_answers(tmp_path):
+    (tmp_path / "letters.csv").write_text("text\nWe landed at Cork on Friday\n")
+    ran = run_examples("README.md", "Texts without labels", tmp_path)
+    located, tagged = (pd.read_csv(io.StringIO(text)) for text in ran.printed[:2])
+    assert located[["place_kind", "country"]].to_numpy().tolist() == [["town", "SN"]]
+    assert tagged.country.tolist() == ["US", "US", "NG", "KE"]
+    assert ran.names["answers"].place.tolist() == ["Nelson", "Passau"]
+    assert (tmp_path / "map.html").exists()
+
+
+def test_the_readme_s_examples_with_coordinates_run(tmp_path):
+    for seed, name in enumerate(["posts", "new", "gold"]):
+        documents(400, seed).to_csv(tmp_path / f"{name}.csv", index=False)
+    run_examples("README.md", "Texts with coordinates", tmp_path)
+    assert len(pd.read_csv(tmp_path / "answers.csv")) == len(pd.read_csv(tmp_path / "gold.csv"))
+    assert pd.read_csv(tmp_path / "doubtful.csv").suspicion.is_monotonic_decreasing
 
 
 def test_the_wnut_example_has_its_systems_at_both_levels():
