@@ -1,6 +1,6 @@
 # Wing and Baldridge's (2014) settings for
 # CoPhIR: the tags of 2.8 million Flickr photos (Table 3).
-# Point `source` at your copy, then: snakemake --cores N --configfile examples/cophir.yaml
+# Point `source` at your copy, then: geovw run --cores N --configfile examples/cophir.yaml
 
 corpora:
   cophir:
@@ -16,7 +16,7 @@ experiments:
   igr-uniform: { <<: *nb, preset: igr, size: 1.5, cutoff: 92 }
   igr-kd: { <<: *nb, preset: igr, grid: kd, size: 1500, cutoff: 62 }
 
-  # 26 bits and 40 passes at the root, 24 bits and 12 passes below. The root takes 9 GB.
+  # 26 bits and 40 passes at the root, 24 bits and 12 passes below. The root takes up to 9 GB.
   flatlr-uniform: &lr { preset: paper, grid: uniform, size: 2, sf: 1, depth: 1, min_users: 1 }
   flatlr-kd: { <<: *lr, grid: kd, size: 3000 }
   hierlr-uniform: { <<: *lr, size: 7, sf: 4, depth: 3, beam: 5 }

@@ -1,6 +1,6 @@
 # Wing and Baldridge's (2014) settings for
 # DeWiki14: the 324,000 geotagged articles of German Wikipedia on 5 July 2014 (Table 5).
-# Point `source` at your copy, then: snakemake --cores N --configfile examples/dewiki14.yaml
+# Point `source` at your copy, then: geovw run --cores N --configfile examples/dewiki14.yaml
 
 corpora:
   dewiki14:
@@ -14,7 +14,7 @@ experiments:
   igr-uniform: { <<: *nb, preset: igr, size: 2, cutoff: 82 }
   igr-kd: { <<: *nb, preset: igr, grid: kd, size: 50, cutoff: 100 }
 
-  # 26 bits and 40 passes at the root, 24 bits and 12 passes below. The root takes 9 GB.
+  # 26 bits and 40 passes at the root, 24 bits and 12 passes below. The root takes up to 9 GB.
   flatlr-uniform: &lr { preset: paper, grid: uniform, size: 5, sf: 1, depth: 1 }
   flatlr-kd: { <<: *lr, grid: kd, size: 350 }
   hierlr-uniform: { <<: *lr, size: 7, sf: 3, depth: 3, beam: 5 }

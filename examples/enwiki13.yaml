@@ -1,6 +1,6 @@
 # Wing and Baldridge's (2014) settings for
 # EnWiki13: the 864,000 geotagged articles of English Wikipedia on 4 November 2013 (Table 3).
-# Point `source` at your copy, then: snakemake --cores N --configfile examples/enwiki13.yaml
+# Point `source` at your copy, then: geovw run --cores N --configfile examples/enwiki13.yaml
 
 corpora:
   enwiki13:
@@ -14,7 +14,7 @@ experiments:
   igr-uniform: { <<: *nb, preset: igr, size: 1.5, cutoff: 96 }
   igr-kd: { <<: *nb, preset: igr, grid: kd, size: 250, cutoff: 98 }
 
-  # 26 bits and 40 passes at the root, 24 bits and 12 passes below. The root takes 9 GB.
+  # 26 bits and 40 passes at the root, 24 bits and 12 passes below. The root takes up to 9 GB.
   flatlr-uniform: &lr { preset: paper, grid: uniform, size: 7.5, sf: 1, depth: 1 }
   flatlr-kd: { <<: *lr, grid: kd, size: 1500 }
   hierlr-uniform: { <<: *lr, size: 7.5, sf: 3, depth: 3, beam: 5 }

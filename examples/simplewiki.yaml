@@ -1,5 +1,5 @@
 # The paper's four methods and geovw's presets on the geotagged articles of Simple English Wikipedia.
-# snakemake --cores N --configfile examples/simplewiki.yaml
+# geovw run --cores N --configfile examples/simplewiki.yaml
 
 corpora:
   simplewiki:

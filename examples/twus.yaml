@@ -1,6 +1,6 @@
 # Wing and Baldridge's (2014) settings for
 # TwUS: 450,000 Twitter users of the contiguous United States (Table 2).
-# Point `source` at your copy, then: snakemake --cores N --configfile examples/twus.yaml
+# Point `source` at your copy, then: geovw run --cores N --configfile examples/twus.yaml
 
 corpora:
   twus:
@@ -17,7 +17,7 @@ experiments:
   igr-uniform: { <<: *nb, preset: igr, size: 1.5, cutoff: 90 }
   igr-kd: { <<: *nb, preset: igr, grid: kd, size: 2500, cutoff: 90 }
 
-  # 26 bits and 40 passes at the root, 24 bits and 12 passes below. The root takes 9 GB.
+  # 26 bits and 40 passes at the root, 24 bits and 12 passes below. The root takes up to 9 GB.
   flatlr-uniform: &lr { preset: paper, grid: uniform, size: 2.5, sf: 1, depth: 1, min_users: 1 }
   flatlr-kd: { <<: *lr, grid: kd, size: 4000 }
   hierlr-uniform: { <<: *lr, size: 3, sf: 2, depth: 3, beam: 2 }

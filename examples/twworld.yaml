@@ -1,6 +1,6 @@
 # Wing and Baldridge's (2014) settings for
 # TwWorld: 1.4 million Twitter users near cities worldwide (Table 2).
-# Point `source` at your copy, then: snakemake --cores N --configfile examples/twworld.yaml
+# Point `source` at your copy, then: geovw run --cores N --configfile examples/twworld.yaml
 
 corpora:
   twworld:
@@ -18,7 +18,7 @@ experiments:
   igr-uniform: { <<: *nb, preset: igr, size: 1, cutoff: 90 }
   igr-kd: { <<: *nb, preset: igr, grid: kd, size: 250, cutoff: 92 }
 
-  # 27 bits and 96 passes at the root, and 24 passes below, as the paper's footnote 3 says. The root takes 18 GB.
+  # 27 bits and 96 passes at the root, and 24 passes below, as the paper's footnote 3 says. The root takes up to 18 GB.
   flatlr-uniform: &lr
     { preset: paper, grid: uniform, size: 3.7, sf: 1, depth: 1, min_users: 1, bits: 27, passes: 96, sub_passes: 24 }
   flatlr-kd: { <<: *lr, grid: kd, size: 12000 }

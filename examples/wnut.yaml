@@ -1,5 +1,5 @@
 # The three WNUT 2016 systems beside geovw's own presets, at tweet and user level, with and without metadata.
-# snakemake --cores N --configfile examples/wnut.yaml
+# geovw run --cores N --configfile examples/wnut.yaml
 
 corpora:
   tweet:
@@ -12,7 +12,7 @@ corpora:
 
 experiments:
   ibm: { smoothing: [300, 3000], cutoff: [30, 80] }
-  fujixerox: { learning_rate: [0.25, 0.5] }
+  fujixerox: { passes: [2, 4] }
   csiro: { combine: [cascade, vote] }
   text: { aim: [balanced, acc161] }
   full: { aim: [balanced, acc161] }
