@@ -22,12 +22,13 @@ experiments:
     sf: 4
     depth: 3
   hierlr-kd: { <<: *words, preset: hierlr, grid: kd, size: 4000, sf: [4, 8, 16], depth: 3 }
-  # L-BFGS's time grows with the number of cells, so these use VW's online rule, on 32 wrong cells a document.
+  # Cells must be fine enough for an answer within 161 km. L-BFGS's time grows with their number, so these use VW's
+  # online rule, on 32 wrong cells a document.
   flatlr-uniform:
-    <<: &quick { <<: *words, preset: flatlr, optimizer: online, passes: 2, negatives: 32 }
+    <<: &quick { <<: *words, preset: flatlr, optimizer: online, passes: 2, negatives: 32, min_documents: 2, compact: true }
     grid: uniform
-    size: 10
-  flatlr-kd: { <<: *quick, grid: kd, size: 100 }
+    size: 3
+  flatlr-kd: { <<: *quick, grid: kd, size: 30 }
   # geovw's own presets.
   fast:
   text:

@@ -13,10 +13,10 @@ experiments:
   igr-kd: { preset: igr, grid: kd, size: [30, 100] }
   # L-BFGS's time grows with the number of cells, so these use VW's online rule, on 32 wrong cells a document.
   flatlr-uniform:
-    <<: &quick { preset: flatlr, optimizer: online, passes: 2, negatives: 32 }
+    <<: &quick { preset: flatlr, optimizer: online, passes: 2, negatives: 32, min_documents: 2, compact: true }
     grid: uniform
-    size: 5
-  flatlr-kd: { <<: *quick, grid: kd, size: 200 }
+    size: 3
+  flatlr-kd: { <<: *quick, grid: kd, size: 50 }
   hierlr-uniform: { preset: hierlr, grid: uniform, size: 30, sf: 5, depth: 3 }
   hierlr-kd: { preset: hierlr, grid: kd, size: 4000, sf: [8, 16], depth: 3 }
   # geovw's own presets.

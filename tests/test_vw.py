@@ -59,6 +59,12 @@ def test_an_option_that_would_break_decoding_is_refused_before_any_work(corpus_f
     assert not list(tmp_path.iterdir())
 
 
+def test_a_table_beyond_the_memory_of_a_job_is_refused(corpus_file, tmp_path):
+    with pytest.raises(geovw.GeovwError, match=r"table of \d+ MB is more than .* use larger cells"):
+        geovw.train(corpus_file, tmp_path / "model", preset="flatlr", size=3, max_memory_mb=1, quiet=True)
+    assert not (tmp_path / "model").exists()
+
+
 def test_renumbering_the_occupied_slots_changes_no_probability(corpus_file, tmp_path, monkeypatch):
     def trained(name):
         (tmp_path / name).mkdir()
