@@ -103,6 +103,9 @@ class Settings(BaseModel):
     combine: Literal["cell", "blend", "cascade", "vote"] = _setting(
         "cell", "Answer with the best `cell`, from the `blend` of all evidence, or by one kind's `cascade` or `vote`."
     )
+    tuning_documents: Positive | None = _setting(
+        None, "Fit the blend and confidence on at most this many dev documents, to be quicker. All are still scored."
+    )
     aim: Literal["balanced", "acc161", "mean", "median"] = _setting(
         "balanced", "The figure that the blend's choice of point favours."
     )
@@ -170,7 +173,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "fast": {
         **_TEXT,
         **{"optimizer": "online", "passes": 1, "leaf_documents": 200},
-        **{"character_grams": False, "feature_budget": 500_000, "least_features": 16},
+        **{"character_grams": False, "feature_budget": 500_000, "least_features": 16, "tuning_documents": 1500},
     },
     "nb": _COUNTING,
     "kl": _COUNTING | {"method": "kl", "smoothing": 200},

@@ -87,7 +87,8 @@ def run(task: Task, scratch: Path) -> None:
 def _fit_and_answer(job: Job, locator: Locator) -> tuple[Combiner, np.ndarray, Answers]:
     """The fitted combiner, the held-out rows, and their answers. No answer comes from a fit that saw its own row."""
     dev = job.rows("dev")
-    fitted = dev[:: max(ceil(len(dev) / MAX_DOCUMENTS), 1)]
+    most = min(job.settings.tuning_documents or MAX_DOCUMENTS, MAX_DOCUMENTS)
+    fitted = dev[:: max(ceil(len(dev) / most), 1)]
     rest = np.setdiff1d(np.append(dev, job.rows("test")), fitted)
 
     def over(rows: np.ndarray, work: Callable[[Texts], Any]) -> list[Any]:
