@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from kinds import PLACE_LABELS, largest_namesakes
 from studies import print_row
 
 import geovw
-from geovw.geo.gazetteer import load_gazetteer
 from geovw.geo.sphere import NEAR_KM, distance_km
 
 Tagger = Callable[..., pd.DataFrame]
@@ -27,7 +27,6 @@ TOO_WIDE = (
     r"(north |south )?america|(north|west) africa|russia|russians?|u\.s\.?|usa?|united states( of america)?|"
     "western europe"
 )
-PLACE_LABELS = {"GPE", "LOC", "FAC"}
 SPAN = ["row", "start", "end"]
 TIMED_WORDS = {"geovw": 3_000_000, "spaCy": 30_000}
 
@@ -36,9 +35,7 @@ def spacy_with_largest_namesake() -> Tagger:
     import spacy
 
     nlp = spacy.load("en_core_web_sm", enable=["ner"])
-    places, names = (table.to_pandas() for table in load_gazetteer())
-    named = names.assign(key=names["name"].str.casefold()).join(places[["lat", "lon", "population"]], on="place")
-    largest = named.sort_values("population", ascending=False).drop_duplicates("key").set_index("key")
+    largest = largest_namesakes()
 
     def tag(texts: list[str], spans: list | None = None) -> pd.DataFrame:
         found = spans or (

@@ -36,7 +36,7 @@ WEIGHTS = {SENTENCES: 2.0}
 
 def weight_of(example: Example) -> float:
     is_real_prose = example.names and len(example.text) > PROSE_CHARACTERS and example.corpus not in WRITTEN
-    weight = 1.0 if example.is_copy else PROSE_WEIGHT if is_real_prose else WEIGHTS.get(example.corpus, 1.0)
+    weight = PROSE_WEIGHT if is_real_prose and not example.is_copy else WEIGHTS.get(example.corpus, 1.0)
     return weight * (COPY_WEIGHT if example.is_copy or example.spans_given else 1.0)
 
 
@@ -107,7 +107,7 @@ def main() -> None:
     args = parser.parse_args()
     random = np.random.default_rng(0)
     writer = Writer(load_gazetteer(), resolver.load_index(None), random)
-    examples = [*read_examples(args.corpora), *writer.sentences(), *writer.stories(), *salads(writer)]
+    examples = [*read_examples(args.corpora), *writer.sentences(), *writer.stories(), *writer.lists(), *salads(writer)]
     held, learned = [], []
     for example in examples:
         is_held = args.hold_out is not None and (example.corpus in args.hold_out or len(example.text) % 4 == 0)

@@ -73,6 +73,16 @@ def test_a_trained_model_tags_with_its_cells(model):
     assert (tags.country[0], tags.place_kind[1]) == ("NO", "point")
 
 
+@pytest.mark.parametrize("times", [1, 1000])
+def test_a_list_of_places_is_tagged(built_in, times):
+    assert built_in.tag("San Jose, Paris, Lagos, " * times).name.tolist() == ["San Jose", "Paris", "Lagos"] * times
+
+
+def test_a_town_is_not_taken_for_the_region_that_borrows_its_name(built_in):
+    tags = built_in.tag("The road from Bergen stayed shut, and ferries took people round by Odda and Stavanger.")
+    assert tags.place.tolist() == ["Bergen", "Odda", "Stavanger"]
+
+
 def test_no_texts_give_the_same_columns(built_in):
     assert built_in.tag([]).dtypes.equals(built_in.tag([NEWS]).dtypes)
     assert built_in.tag([NEWS], spans=[[]]).empty

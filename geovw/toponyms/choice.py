@@ -7,12 +7,13 @@ import numpy as np
 from geovw.geo.sphere import NEAR_KM
 from geovw.runtime.compiled import kernel
 from geovw.runtime.inner import inner
-from geovw.toponyms.index import squared_km_between
+from geovw.toponyms.index import DISTRICT, FORMS, REGION, squared_km_between
 from geovw.toponyms.limits import Limits
 from geovw.toponyms.matching import NOT_GIVEN
 from geovw.toponyms.result import Toponyms
 
 NOWHERE = -1
+_ONLY_ALTERNATE = 1 << FORMS.index("alternate")
 # These bound the work for a mention: which of its places are tried, and when and where a stand-in is sought.
 _LEAST_TRIED_SHARE, _LEAST_UNLISTED, _LEAST_ANCHOR, _NEARBY_MENTIONS, _MAX_ANCHORS = 0.05, 0.05, 0.05, 20, 128
 
@@ -63,7 +64,10 @@ def _choose(limits: Limits, toponyms: Toponyms, places: np.ndarray, allowed: np.
                 near += chance[other] * (squared_km_between(place, places[toponyms.place[other]]) <= NEAR_KM**2)
             for other in range(n_anchors):
                 near += unlisted * weight[other] * _share_near(place, places[toponyms.place[anchor[other]]])
-            merit = near + limits.own_chance_bonus * chance[candidate] * is_own
+            # Regions list their chief towns among their other names.
+            is_borrowed = DISTRICT <= place.kind <= REGION and toponyms.forms[candidate] == _ONLY_ALTERNATE
+            bonus = limits.own_chance_bonus * (limits.borrowed_name_share if is_borrowed else 1.0)
+            merit = near + bonus * chance[candidate] * is_own
             if merit > best:
                 best, confidence[mention] = merit, min(near, 1.0)
                 chosen[mention], is_guess[mention] = toponyms.place[candidate], not is_own

@@ -32,7 +32,9 @@ class Limits(NamedTuple):
     unlisted_worth: float = 0.4
     """A mention is tagged from this chance on. A place that the gazetteer lacks counts in part, being only guessed."""
     own_chance_bonus: float = 0.5
-    """Of places that are about as likely to be near the truth, the one that is likeliest to be meant is chosen."""
+    borrowed_name_share: float = 0.1
+    """Of places that are about as likely to be near the truth, the one that is likeliest to be meant is chosen. An area
+    counts for this share under an alternate name."""
     halving_tokens: float = 100.0
     nearby_share: float = 0.95
     imagined_anchors: float = 0.1

@@ -18,7 +18,7 @@ from geovw.toponyms.variants import N_LIKENESSES
 from geovw.toponyms.words import WORD, cue_of, note_facts, opens_sentence, zipf_of
 
 _N_GAPS, _N_CUES = len(GAP_NAMES), len(Cue)
-LOGIT_UNIT = 4
+LOGIT_UNIT, _MOST_REPEATS = 4, 12
 _NEARBY_MATCHES = 2 * MAX_NAME_TOKENS
 
 NEIGHBOUR = features(
@@ -206,7 +206,7 @@ def keep_likely(
         own, name = mentions[number].own, names[name_of[number]]
         own.logit = logit[number] / LOGIT_UNIT
         own.least_logit, own.greatest_logit = name.least_logit / LOGIT_UNIT, name.greatest_logit / LOGIT_UNIT
-        own.log_repeats, own.person_elsewhere = np.log(name.count), name.person
+        own.log_repeats, own.person_elsewhere = np.log(min(name.count, _MOST_REPEATS)), name.person
         for nearby in range(max(number - _NEARBY_MATCHES, 0), min(number + _NEARBY_MATCHES, len(matches))):
             other = matches[nearby]
             if other.first < match.stop and match.first < other.stop and nearby != number:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 # No corpus gives more texts than this, and this share of them comes again in another letter case.
-MAX_TEXTS, RECASED_SHARE = 4000, 0.3
+MAX_TEXTS, RECASED_SHARE = 4000, 0.4
+CASINGS = [str.lower] * 4 + [str.upper, str.title]
 # The corpora that are written here.
 SENTENCES, STORIES, SALADS = WRITTEN = "written sentences", "written stories", "written salads"
 
@@ -57,6 +58,6 @@ def with_spans_given(examples: list[Example]) -> Iterator[Example]:
 def recased(examples: list[Example], random: np.random.Generator) -> Iterator[Example]:
     for example in examples:
         if random.random() < RECASED_SHARE:
-            text = [str.lower, str.lower, str.upper, str.title][random.integers(4)](example.text)
+            text = CASINGS[random.integers(len(CASINGS))](example.text)
             if len(text) == len(example.text) and text != example.text:
                 yield example._replace(text=text, is_copy=True)

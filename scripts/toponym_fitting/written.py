@@ -19,7 +19,7 @@ from geovw.toponyms.lexicon import LANGUAGES
 from toponym_fitting import templates
 from toponym_fitting.examples import SENTENCES, STORIES, Example, Gold
 
-N_SENTENCES, N_STORIES = 14_000, 1200
+N_SENTENCES, N_STORIES, N_LISTS = 14_000, 1200, 300
 # An English name is one of a place with so many names, and is neither rare nor too frequent for a place of its size.
 WELL_KNOWN_NAMES, LEAST_EXONYM_SHARE, EXONYM_SHARE_A_PERSON = 25, 4e-7, 3e-11
 Piece = str | tuple[str, int]
@@ -148,6 +148,17 @@ class Writer:
         for _ in range(N_SENTENCES):
             template = self.pick(templates.WITH_PLACES if self.random.random() < 0.7 else templates.WITHOUT_PLACES)
             yield self.example(SENTENCES, self.filled(template, self.place_phrase))
+
+    def lists(self) -> Iterator[Example]:
+        """Places one after another, as in an itinerary or a table, some of them many times over."""
+        for _ in range(N_LISTS):
+            between, length = (
+                self.pick([", ", ", ", ", ", "\n", "; ", " - "]),
+                self.pick([2, 3, 3, 4, 4, 6, 10, 30, 100]),
+            )
+            names = [self.place_phrase() for _ in range(min(length, self.pick([3, 100, 100])))]
+            pieces = [piece for number in range(length) for piece in [between, *names[number % len(names)]]]
+            yield self.example(STORIES, pieces[1:])
 
     def stories(self) -> Iterator[Example]:
         """Several sentences about places that lie near each other, and now and then a famous one."""
