@@ -107,7 +107,14 @@ def main() -> None:
     args = parser.parse_args()
     random = np.random.default_rng(0)
     writer = Writer(load_gazetteer(), resolver.load_index(None), random)
-    examples = [*read_examples(args.corpora), *writer.sentences(), *writer.stories(), *writer.lists(), *salads(writer)]
+    examples = [
+        *read_examples(args.corpora),
+        *writer.sentences(),
+        *writer.stories(),
+        *writer.lists(),
+        *writer.refrains(),
+        *salads(writer),
+    ]
     held, learned = [], []
     for example in examples:
         is_held = args.hold_out is not None and (example.corpus in args.hold_out or len(example.text) % 4 == 0)

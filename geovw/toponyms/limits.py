@@ -44,7 +44,7 @@ class Limits(NamedTuple):
     """A place outside the user's region keeps 1% of its odds, so that "Tokyo" is not sure to be in Texas."""
     prior_reach_km: float = 300.0
     """A prior is read at a place's middle, which says little of a place that is much wider than this."""
-    cells_power: float = 0.4
+    cells_power: float = 0.2
     greatest_log_lift: float = 6.0
     """A model's cells have read the same names as the scorer, so they are only partly believed, and within bounds."""
     with_text_share: float = 0.7

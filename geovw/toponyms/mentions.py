@@ -18,7 +18,7 @@ from geovw.toponyms.variants import N_LIKENESSES
 from geovw.toponyms.words import WORD, cue_of, note_facts, opens_sentence, zipf_of
 
 _N_GAPS, _N_CUES = len(GAP_NAMES), len(Cue)
-LOGIT_UNIT, _MOST_REPEATS = 4, 12
+LOGIT_UNIT, _MOST_REPEATS = 4, 8
 _NEARBY_MATCHES = 2 * MAX_NAME_TOKENS
 
 NEIGHBOUR = features(

@@ -32,7 +32,7 @@ def read_offset(tokens: Tokens, words: np.ndarray, passage: np.void, first: int)
         cue = cue_of(word, passage)
         if gap & GAP_COMMA or (gap & GAP_PERIOD and cue != Cue.UNIT and cue != Cue.DIRECTION):
             break
-        if cue == Cue.UNIT:
+        if cue == Cue.UNIT and (is_linked or has_direction):
             # "Nautical miles" has its unit first.
             if word.n_digits or (token > passage.field_first and words[tokens.word[token - 1]].english_cue != Cue.UNIT):
                 km = word.amount * _number_at(tokens, words, token - (word.n_digits == 0), passage.field_first)

@@ -5,6 +5,7 @@ They have little but American news and tweets: few countries, few qualifiers, an
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from geovw.toponyms.lexicon import LANGUAGES
 from toponym_fitting import templates
 from toponym_fitting.examples import SENTENCES, STORIES, Example, Gold
 
-N_SENTENCES, N_STORIES, N_LISTS = 14_000, 1200, 300
+N_SENTENCES, N_STORIES, N_LISTS, N_REFRAINS = 14_000, 1200, 300, 120
 # An English name is one of a place with so many names, and is neither rare nor too frequent for a place of its size.
 WELL_KNOWN_NAMES, LEAST_EXONYM_SHARE, EXONYM_SHARE_A_PERSON = 25, 4e-7, 3e-11
 Piece = str | tuple[str, int]
@@ -159,6 +160,14 @@ class Writer:
             names = [self.place_phrase() for _ in range(min(length, self.pick([3, 100, 100])))]
             pieces = [piece for number in range(length) for piece in [between, *names[number % len(names)]]]
             yield self.example(STORIES, pieces[1:])
+
+    def refrains(self) -> Iterator[Example]:
+        """Long texts that name the same one or two places again and again, as a book or a log does."""
+        for _ in range(N_REFRAINS):
+            names = [[(self.rows[place].name, place)] for place in (self.famous(), self.famous())]
+            pool = [self.pick(templates.WITH_PLACES) for _ in range(3)] + [self.pick(templates.WITHOUT_PLACES)]
+            story = " ".join(self.pick(pool).rstrip(".") + "." for _ in range(self.pick([10, 40, 120])))
+            yield self.example(STORIES, self.filled(re.sub("{tag}|{namesakes}", "", story), partial(self.pick, names)))
 
     def stories(self) -> Iterator[Example]:
         """Several sentences about places that lie near each other, and now and then a famous one."""
