@@ -80,7 +80,7 @@ def report_here(folder, monkeypatch, rows, preset, **settings):
 def test_the_run_prints_the_table_the_rows_set_aside_and_the_path(study):
     score = json.loads((study.folder / FLAT.replace("none", "hint") / "metrics.json").read_text())["test"]["acc161"]
     assert re.search(rf"^nb +uniform +5°, fields hint +{score:.1f} ", study.printed, re.MULTILINE)
-    assert "1 set aside: missing coordinates (world.csv, line 2)" in study.printed
+    assert "1 set aside: half-missing coordinates (world.csv, line 2)" in study.printed
     assert study.printed.endswith(f"Report: {study.folder / 'results/report.html'}\n")
 
 

@@ -17,7 +17,9 @@ _SHARES_TRIED, _STRANGEST_PART = (0.24, 0.12, 0.06, 0.02, 0.005), 0.15
 _STRANGEST = 0.8
 # Falling back may spoil this share of dev's answers, and raise their mean error by this factor.
 _TOLERATED_LOSS, _TOLERATED_ERROR_RATIO = 0.007, 1.3
-_USUAL_QUANTILE, _MOST_DISTRUST = 0.9, 0.8
+_USUAL_QUANTILE = 0.9
+# `unnamed_trust` falls between these two values as dev's mean standalone mass rises between these.
+_UNNAMED_TRUST, _NAMED_MASS = (1.0, 0.15), (0.5, 0.9)
 
 
 class Fallback(NamedTuple):
@@ -85,11 +87,14 @@ def fit_fallback(
     def errors_km(mass: np.ndarray) -> np.ndarray:
         return np.take_along_axis(error_km, mass.sum(axis=1).argmax(axis=1)[:, None], axis=1)
 
-    unnamed_trust = 1 - _MOST_DISTRUST * float(standalone.sum()) / len(standalone)
+    unnamed_trust = float(np.interp(standalone.sum() / len(standalone), _NAMED_MASS, _UNNAMED_TRUST))
     before_km, has_names = errors_km(mass), standalone.any()
     for share in _SHARES_TRIED if has_names else _SHARES_TRIED[-1:]:
-        bounds = np.quantile(typicality, [_STRANGEST_PART * share, share], method="lower").tolist()
-        fallback, mixed = Fallback(*bounds, _STRANGEST, usual, unnamed_trust, doubt=1 / (len(mass) + 2)), mass.copy()
+        lowest, highest = np.quantile(typicality, [_STRANGEST_PART * share, share], method="lower").tolist()
+        fallback, mixed = (
+            Fallback(lowest, highest, _STRANGEST, usual, unnamed_trust, doubt=1 / (len(mass) + 2)),
+            mass.copy(),
+        )
         fall_back(fallback, mixed, standalone, typicality, unknown_share)
         after_km = errors_km(mixed)
         loss = (before_km <= NEAR_KM).mean() - (after_km <= NEAR_KM).mean()
