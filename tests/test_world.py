@@ -140,3 +140,18 @@ def test_calibrating_world_learns_where_a_kind_of_text_lies(world, tmp_path):
     tuned = geovw.calibrate(world, rows, tmp_path / "tuned")
     assert tuned.metrics["dev"]["acc161"] > 90
     assert tuned.predict("lunch in Kyoto").confidence.item() > 0.85
+
+
+def test_a_user_s_own_places_are_found_and_tagged(tmp_path, corpus_file):
+    (tmp_path / "sites.csv").write_text("name,lat,lon\nQuillbrook Hollow,52.31,-1.54\n")
+    model = geovw.load(toy.run_here(tmp_path, corpus_file, "full", geonames=str(tmp_path / "sites.csv")) / "model")
+    text = "Soil samples were collected at Quillbrook Hollow in 1998."
+    for found in (model.predict(text), model.tag([text])):
+        assert found[["place", "lat", "lon", "country"]].to_numpy().tolist() == [
+            ["Quillbrook Hollow", 52.31, -1.54, "GB"]
+        ]
+
+
+def test_an_answer_far_out_at_sea_keeps_its_place_s_country(world):
+    answer = world.predict("A tanker was boarded 70NM East of Salalah, Oman").squeeze()
+    assert (answer.country, round(answer.place_km)) == ("OM", 130)

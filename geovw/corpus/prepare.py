@@ -108,7 +108,9 @@ def _summarise(batch: pa.Table, part: int, *, bulk_filter: bool) -> pa.Table:
     kept = [*ROW_COLUMNS, ROW, OFFSET, CITY, UNCERTAINTY_KM]
     columns = {name: batch[name] for name in kept if name in batch.column_names}
     columns[PART] = np.full(len(batch), part, np.int32)
-    columns[CONTENT] = combine(hash_strings(batch["text"]), hash_strings(batch["id"]), *degrees_of(batch).T)
+    # A table that pads its cells is still the same corpus.
+    text, its_id = (hash_strings(pc.utf8_trim_whitespace(batch[name])) for name in ("text", "id"))
+    columns[CONTENT] = combine(text, its_id, *degrees_of(batch).T)
     if bulk_filter:
         columns[UPLOAD] = combine(hash_strings(batch["user"]), filters.hash_word_sets(batch["text"]))
     # A copy, so that the part's pages can leave memory with its map.
