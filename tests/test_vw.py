@@ -120,7 +120,7 @@ def test_the_key_leads_from_each_line_to_its_document_and_its_cell(tmp_path, mon
 
 
 def test_the_key_of_peoples_posts_has_no_ids_and_no_word_of_one_person(tmp_path):
-    posts = documents(300).assign(user=lambda rows: [f"user{row % 60}" for row in rows.index], split="train")
+    posts = documents(300).assign(user=lambda rows: [f"user{row % 120}" for row in rows.index], split="train")
     posts.loc[posts.user == "user0", "text"] += " zzyzx"
     posts.to_csv(tmp_path / "posts.csv", index=False)
     kept = run_here(tmp_path, "posts.csv", "hierlr", keep_vw=True) / "vw"

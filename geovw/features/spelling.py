@@ -12,7 +12,7 @@ _KIND_MASK = 0xFF >> FIELD_BITS
 
 def spell_features(tokens: Tokens, recipe: Recipe) -> dict[int, str]:
     """Each feature of some documents by its key. Features are made again from every distinct word and pair of words."""
-    spellings = {}
+    spellings: dict[int, str] = {}
     for field in range(tokens.start.shape[1]):
         for n_words in (1, 2):
             first = _distinct_spans(tokens, field, n_words)
