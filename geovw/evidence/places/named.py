@@ -77,9 +77,8 @@ class NamedPlaces(Evidence):
         mass = masses(self.blend, slots.columns, self.preference(slots))[:, :, :-1]
         by_slot, offset_km = mass.sum(axis=1), self.offsets_km(query, toponyms, slots, site)
         notes = _Notes(toponyms, slots, by_slot)
-        # A cascade takes the first slot for this kind's answer.
-        first = by_slot.argmax(axis=1)
-        return Proposal(site, slots.width_km, by_slot, notes, offset_km, self._to_own_scales @ mass, first)
+        standalone = self._to_own_scales @ mass
+        return Proposal(site, slots.width_km, by_slot, notes, offset_km, standalone, best_slot=by_slot.argmax(axis=1))
 
     def slots(self, query: Query, cells: Proposal) -> tuple[Toponyms, Slots]:
         constants, region, first_site = self.constants, query.region, self.own_sites.start
@@ -102,7 +101,7 @@ class NamedPlaces(Evidence):
     def offsets_km(self, query: Query, toponyms: Toponyms, slots: Slots, site: np.ndarray) -> np.ndarray | None:
         """Where "30 km south of" leads from each place. From a sea or a country, it is counted from about the edge."""
         moved = np.nonzero(slots.columns[:, NAME.moved, :-1])
-        if not len(site[moved]):
+        if not len(site[moved]) or self.parts.settings["grid"] == "city":  # Such a model answers with cities alone.
             return None
         mention, origin = slots.mention[moved], self.sites.xyz_km[site[moved]] / EARTH_RADIUS_KM
         radius_km = self.resolver.index.places["radius_km"][slots.place[moved]]
