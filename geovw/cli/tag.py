@@ -31,7 +31,7 @@ def tag(
     is_map = output is not None and output.suffix.lower() == ".html"
     tagging = Tagging(model, kept, for_map=is_map, threads=cores, **asked)
     if source is None:
-        documents = [streaming.one_document(str(text), [], [], kept)]
+        documents = iter([streaming.one_document(str(text), [], [], kept)])
     else:
         documents = streaming.file_documents(model, source, assignments, kept, fields=[])
     write = writer_for(output, source=source.name if source else "", kept=tagging.kept_names, options=asked)

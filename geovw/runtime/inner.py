@@ -1,11 +1,14 @@
 """Subroutines that only kernels call."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from numba.extending import register_jitable
 
 from geovw.runtime.compiled import _FAST_MATH
+
+Record: TypeAlias = Any
+"""One element of a structured array, whose fields a kernel reads as attributes."""
 
 
 def inner(function: Callable[..., Any]) -> Callable[..., Any]:

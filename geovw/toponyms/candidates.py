@@ -7,7 +7,7 @@ import numpy as np
 
 from geovw.features.tokens import GAP_BREAK, Tokens
 from geovw.runtime.compiled import kernel
-from geovw.runtime.inner import inner
+from geovw.runtime.inner import Record, inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import COUNTRY, FEATURE, N_FORMS, N_KINDS, REGION, TOWN, Index, squared_km_between
 from geovw.toponyms.limits import Limits
@@ -122,7 +122,7 @@ def describe_pairs(
 
 
 @inner
-def _note_place(own: np.void, index: Index, match: np.void, row: int, language: int) -> None:
+def _note_place(own: Record, index: Index, match: Record, row: int, language: int) -> None:
     entry = index.entries[row]
     place, largest = index.places[entry.place], index.places[index.entries[match.first_entry].place]
     own.log_population, own.log_rank = scaled_population(place.log_population), np.log1p(row - match.first_entry) / 2
@@ -141,13 +141,13 @@ def _note_place(own: np.void, index: Index, match: np.void, row: int, language: 
 
 
 @inner
-def _chance(mention: np.void) -> float:
+def _chance(mention: Record) -> float:
     """The first pass's chance that a mention is a place name, with the benefit of the doubt."""
     return 1 / (1 + np.exp(-_DOUBT_LOGIT - LOGIT_UNIT * mention.own.logit))
 
 
 @inner
-def _closeness(tokens: Tokens, left: np.void, right: np.void, after_left: np.void) -> float:
+def _closeness(tokens: Tokens, left: Record, right: Record, after_left: Record) -> float:
     """1 if nothing but punctuation parts two matches, less if a word or two do, and else 0."""
     n_between = right.first - left.stop
     if left.passage != right.passage or not 0 <= n_between <= _TOKENS_BETWEEN:
@@ -185,7 +185,7 @@ def _note_adjacent(
 
 
 @inner
-def _relate(side: np.void, own: np.void, own_row: int, other: np.void, other_row: int, weight: float) -> None:
+def _relate(side: Record, own: Record, own_row: int, other: Record, other_row: int, weight: float) -> None:
     squared_km = squared_km_between(own, other)
     side.encloses = max(side.encloses, weight * encloses(other, other_row, own, squared_km))
     side.enclosed = max(side.enclosed, weight * encloses(own, own_row, other, squared_km))
@@ -197,7 +197,7 @@ def _relate(side: np.void, own: np.void, own_row: int, other: np.void, other_row
 
 
 @inner
-def encloses(outer: np.void, outer_row: int, place: np.void, squared_km: float) -> bool:
+def encloses(outer: Record, outer_row: int, place: Record, squared_km: float) -> bool:
     """An area encloses what belongs to it, and a feature whatever is smaller and lies about within its radius."""
     if outer.kind == FEATURE:
         return place.radius_km < outer.radius_km and squared_km < (_FEATURE_REACH_RADII * outer.radius_km) ** 2

@@ -6,7 +6,7 @@ import numpy as np
 
 from geovw.geo.sphere import NEAR_KM
 from geovw.runtime.compiled import kernel
-from geovw.runtime.inner import inner
+from geovw.runtime.inner import Record, inner
 from geovw.toponyms.index import DISTRICT, FORMS, REGION, squared_km_between
 from geovw.toponyms.limits import Limits
 from geovw.toponyms.matching import NOT_GIVEN
@@ -98,7 +98,7 @@ def _anchors(limits: Limits, toponyms: Toponyms, mention: int, anchor: np.ndarra
 
 
 @inner
-def _share_near(place: np.void, anchor: np.void) -> float:
+def _share_near(place: Record, anchor: Record) -> float:
     """Roughly, the share of the small places around an anchor that lie within `NEAR_KM` of a place."""
     squared_reach_km = NEAR_KM**2 + float(anchor.radius_km) ** 2
     return NEAR_KM**2 / squared_reach_km / (1 + (squared_km_between(place, anchor) / squared_reach_km) ** 2)

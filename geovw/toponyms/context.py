@@ -3,7 +3,7 @@
 import numpy as np
 
 from geovw.runtime.compiled import kernel
-from geovw.runtime.inner import inner
+from geovw.runtime.inner import Record, inner
 from geovw.toponyms.candidates import SUPPORT, context_end
 from geovw.toponyms.matching import NOT_GIVEN
 
@@ -115,7 +115,7 @@ def _pool_repeats(first_of_name: np.ndarray, start: np.ndarray, chance: np.ndarr
 
 
 @inner
-def _anchor(amounts: np.ndarray, rows: np.ndarray, n: int, place: np.void, row: int, name: int, chance: float) -> None:
+def _anchor(amounts: np.ndarray, rows: np.ndarray, n: int, place: Record, row: int, name: int, chance: float) -> None:
     amounts[_X, n], amounts[_Y, n], amounts[_Z, n], amounts[_CHANCE, n] = place.x_km, place.y_km, place.z_km, chance
     amounts[_LOCAL_CHANCE, n] = chance / (1 + (place.radius_km / _LOCAL_KM) ** 2)
     amounts[_REGIONAL_CHANCE, n] = chance / (1 + (place.radius_km / _REGIONAL_KM) ** 2)
@@ -125,7 +125,7 @@ def _anchor(amounts: np.ndarray, rows: np.ndarray, n: int, place: np.void, row: 
 
 @inner
 def _sum_support(
-    support: np.void, amounts: np.ndarray, rows: np.ndarray, n: int, place: np.void, row: np.int32, name: int
+    support: Record, amounts: np.ndarray, rows: np.ndarray, n: int, place: Record, row: np.int32, name: int
 ) -> None:
     """Sum the chances of the first `n` anchors but the name's own. Nearness is 1 / (1 + (d / scale) ** 2) ** 2."""
     zero, one = np.float32(0), np.float32(1)

@@ -8,7 +8,7 @@ import numpy as np
 from geovw.features.alphabet import Alphabet
 from geovw.geo.sphere import EARTH_RADIUS_KM, to_vectors
 from geovw.runtime.compiled import kernel, table_size
-from geovw.runtime.inner import inner
+from geovw.runtime.inner import Record, inner
 from geovw.toponyms.lexicon import LANGUAGES
 from geovw.toponyms.spelling import Rows, find_rows, index_rows, spell
 
@@ -187,6 +187,6 @@ def find_entries(index: Index, key: np.uint64) -> tuple[int, int]:
 
 
 @inner
-def squared_km_between(a: np.void, b: np.void) -> float:
+def squared_km_between(a: Record, b: Record) -> float:
     x, y, z = a.x_km - b.x_km, a.y_km - b.y_km, a.z_km - b.z_km
     return x * x + y * y + z * z

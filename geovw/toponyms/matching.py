@@ -14,7 +14,7 @@ from geovw.features.tokens import (
     Tokens,
 )
 from geovw.runtime.compiled import kernel, mix
-from geovw.runtime.inner import inner
+from geovw.runtime.inner import Record, inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import BEGINNING, SPELLED_OUT, Index, find_entries, may_be
 from geovw.toponyms.lexicon import IN_ENGLISH
@@ -87,7 +87,7 @@ def find_matches(
 
 @inner
 def _may_stand_alone(
-    limits: Limits, index: Index, facts: np.ndarray, flags: int, word: np.void, token: int, passage: np.void
+    limits: Limits, index: Index, facts: np.ndarray, flags: int, word: Record, token: int, passage: Record
 ) -> bool:
     if word.n_letters < 2 or word.n_digits or flags & UNSPACED:
         return False
@@ -128,7 +128,7 @@ def _extend(matches: np.ndarray, n: int, index: Index, tokens: Tokens, words: np
 
 
 @inner
-def _confirm(match: np.void, entries: np.ndarray, tokens: Tokens) -> bool:
+def _confirm(match: Record, entries: np.ndarray, tokens: Tokens) -> bool:
     """Note a match's likeness, and return whether it counts: "or an" does not spell Oran."""
     match.likeness, match.n_changed, match.spacing = RESPACED, 0, spacing_of(tokens, match.first, match.stop)
     for entry in range(match.first_entry, match.stop_entry):
@@ -139,7 +139,7 @@ def _confirm(match: np.void, entries: np.ndarray, tokens: Tokens) -> bool:
 
 
 @inner
-def _looks_like_name(limits: Limits, tokens: Tokens, words: np.ndarray, token: int, passage: np.void) -> bool:
+def _looks_like_name(limits: Limits, tokens: Tokens, words: np.ndarray, token: int, passage: Record) -> bool:
     """Whether a word is worth the search for a near spelling. In English prose most unknown names are people's."""
     word, flags = words[tokens.word[token]], tokens.flags[token]
     if flags & HASHTAG or not word.has_case or passage.field_stop - passage.field_first <= limits.short_field_tokens:
@@ -155,13 +155,13 @@ def _looks_like_name(limits: Limits, tokens: Tokens, words: np.ndarray, token: i
 @inner
 def match_nearly(
     limits: Limits,
-    match: np.void,
+    match: Record,
     index: Index,
     facts: np.ndarray,
     tokens: Tokens,
-    word: np.void,
+    word: Record,
     token: int,
-    passage: np.void,
+    passage: Record,
     variants: np.ndarray,
 ) -> bool:
     """Fill in the match of a word that is nearly a name, and return whether there is one."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from geovw.features.tokens import ALL_CAPITALS, CAPITALISED, GAP_NAMES, GAP_SPACE, HASHTAG, UNSPACED, Tokens
 from geovw.runtime.compiled import chain, kernel, mix, table_size
-from geovw.runtime.inner import inner
+from geovw.runtime.inner import Record, inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import N_FORMS, N_KINDS, Index
 from geovw.toponyms.lexicon import IN_ENGLISH, IN_GERMAN, Lexicon
@@ -88,7 +88,7 @@ def describe_mentions(
 
 @inner
 def _note_letters(
-    own: np.void, match: np.void, tokens: Tokens, words: np.ndarray, passage: np.void, facts: np.ndarray
+    own: Record, match: Record, tokens: Tokens, words: np.ndarray, passage: Record, facts: np.ndarray
 ) -> None:
     flags, word = tokens.flags[match.first], words[tokens.word[match.first]]
     own.constant, own.capitalised, own.hashtag = 1, flags & CAPITALISED != 0, flags & HASHTAG != 0
@@ -116,7 +116,7 @@ def scaled_population(log_population: float) -> float:
 
 
 @inner
-def _note_word(own: np.void, word: np.void, passage: np.void, facts: np.ndarray) -> None:
+def _note_word(own: Record, word: Record, passage: Record, facts: np.ndarray) -> None:
     own.zipf, own.english_zipf = scaled_zipf(zipf_of(word, passage, facts)), scaled_zipf(word.english_zipf)
     own.top_zipf, own.mean_zipf, own.unlisted_word = scaled_zipf(word.top_zipf), word.mean_zipf, word.top_zipf == 0
     own.no_capital_share, own.capital_share = word.capital_share < 0, max(word.capital_share, 0)
@@ -125,7 +125,7 @@ def _note_word(own: np.void, word: np.void, passage: np.void, facts: np.ndarray)
 
 
 @inner
-def _note_field(own: np.void, match: np.void, passage: np.void, gap: int) -> None:
+def _note_field(own: Record, match: Record, passage: Record, gap: int) -> None:
     n_tokens = passage.stop - passage.first
     own.log_field_tokens, own.share_of_field = np.log(n_tokens) / 3, min((match.stop - match.first) / n_tokens, 1)
     own.log_position, own.opens_sentence = np.log1p(match.first - passage.first) / 3, opens_sentence(gap)
@@ -136,7 +136,7 @@ def _note_field(own: np.void, match: np.void, passage: np.void, gap: int) -> Non
 
 
 @inner
-def _note_entries(own: np.void, match: np.void, index: Index) -> None:
+def _note_entries(own: Record, match: Record, index: Index) -> None:
     """The most prominent place of this name, and the kinds and forms among the first few."""
     if match.stop_entry == match.first_entry:
         return
@@ -153,7 +153,7 @@ def _note_entries(own: np.void, match: np.void, index: Index) -> None:
 
 @inner
 def _note_neighbour(
-    side: np.void, tokens: Tokens, words: np.ndarray, facts: np.ndarray, passage: np.void, token: int, step: int
+    side: Record, tokens: Tokens, words: np.ndarray, facts: np.ndarray, passage: Record, token: int, step: int
 ) -> None:
     """Describe `token`, which is one `step` away from a match."""
     if not passage.field_first <= token < passage.field_stop:
@@ -175,7 +175,7 @@ def _note_neighbour(
 
 
 @inner
-def _note_overlaps(mention: np.void, matches: np.ndarray, number: int) -> None:
+def _note_overlaps(mention: Record, matches: np.ndarray, number: int) -> None:
     match, own = matches[number], mention.own
     for nearby in range(max(number - _NEARBY_MATCHES, 0), min(number + _NEARBY_MATCHES, len(matches))):
         other = matches[nearby]

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from geovw.features.tokens import GAP_COMMA, GAP_PERIOD, Tokens
-from geovw.runtime.inner import inner
+from geovw.runtime.inner import Record, inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.words import cue_of
 
@@ -23,7 +23,7 @@ class Relation(IntEnum):
 
 
 @inner
-def read_offset(tokens: Tokens, words: np.ndarray, passage: np.void, first: int) -> tuple[int, float, float]:
+def read_offset(tokens: Tokens, words: np.ndarray, passage: Record, first: int) -> tuple[int, float, float]:
     """The relation, kilometres and bearing in degrees that the words before token `first` give; NaN where unsaid."""
     relation, km, north, east = Relation.AT.value, np.nan, 0.0, 0.0
     is_linked = has_direction = has_skipped = False

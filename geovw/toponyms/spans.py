@@ -4,7 +4,7 @@ import numpy as np
 
 from geovw.features.tokens import Tokens
 from geovw.runtime.compiled import kernel, mix
-from geovw.runtime.inner import inner
+from geovw.runtime.inner import Record, inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import SPELLED_OUT, Index, find_entries
 from geovw.toponyms.limits import Limits
@@ -68,7 +68,7 @@ def _match_spans(
 
 
 @inner
-def _match_longest(match: np.void, index: Index, tokens: Tokens, words: np.ndarray, passage: np.void) -> bool:
+def _match_longest(match: Record, index: Index, tokens: Tokens, words: np.ndarray, passage: Record) -> bool:
     """Narrow a match to the name with most letters in it, if there is one. "Creek" alone is no part of a name."""
     span_first, span_stop, most_letters = match.first, match.stop, 0
     for first in range(span_first, span_stop):

@@ -60,7 +60,7 @@ def find_rows(rows: Rows, key: np.uint64) -> tuple[int, int]:
     stop = first
     while stop < end and rows.fingerprint[stop] == wanted:
         stop += 1
-    return first, stop
+    return int(first), int(stop)
 
 
 @inner

@@ -3,7 +3,7 @@
 import numpy as np
 
 from geovw.runtime.compiled import mix
-from geovw.runtime.inner import inner
+from geovw.runtime.inner import Record, inner
 from geovw.toponyms.index import SPELLED_OUT, Index, find_entries
 from geovw.toponyms.spelling import BASE, hash_letters
 
@@ -26,7 +26,7 @@ VARIANT = np.dtype([("spelling", np.uint64), ("n_changed", np.int64)])
 
 
 @inner
-def choose_variant(match: np.void, index: Index, variants: np.ndarray, n: int) -> bool:
+def choose_variant(match: Record, index: Index, variants: np.ndarray, n: int) -> bool:
     """Give a match the name of the most populous place among some variants, and return whether there is one."""
     best = -np.inf
     for number in range(n):

@@ -4,7 +4,7 @@ import numpy as np
 
 from geovw.features.tokens import ALL_CAPITALS, CAPITALISED, GAP_BREAK, GAP_PERIOD, GAP_SPACE, Tokens
 from geovw.runtime.compiled import kernel, mix
-from geovw.runtime.inner import inner
+from geovw.runtime.inner import Record, inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import BEGINNING, Index, find_entries, may_be
 from geovw.toponyms.lexicon import (
@@ -77,7 +77,7 @@ def describe_words(index: Index, lexicon: Lexicon, tokens: Tokens) -> np.ndarray
 
 
 @inner
-def note_facts(word: np.void, lexicon: Lexicon, key: np.uint64) -> None:
+def note_facts(word: Record, lexicon: Lexicon, key: np.uint64) -> None:
     """Fill in what the lexicon says of a spelling."""
     word.first_fact, word.stop_fact = find_facts(lexicon, key)
     word.english_zipf = word.top_zipf = word.mean_zipf = 0
@@ -104,12 +104,12 @@ def note_facts(word: np.void, lexicon: Lexicon, key: np.uint64) -> None:
 
 
 @inner
-def cue_of(word: np.void, passage: np.void) -> int:
+def cue_of(word: Record, passage: Record) -> int:
     return word.english_cue if passage.language == IN_ENGLISH else word.other_cue
 
 
 @inner
-def zipf_of(word: np.void, passage: np.void, facts: np.ndarray) -> float:
+def zipf_of(word: Record, passage: Record, facts: np.ndarray) -> float:
     """A word's frequency in a passage's language."""
     if passage.language == IN_ENGLISH:
         return word.english_zipf
@@ -149,7 +149,7 @@ def split_passages(
 
 
 @inner
-def _note_language(passage: np.void, tokens: Tokens, words: np.ndarray, facts: np.ndarray, scores: np.ndarray) -> None:
+def _note_language(passage: Record, tokens: Tokens, words: np.ndarray, facts: np.ndarray, scores: np.ndarray) -> None:
     for language in range(N_LANGUAGES):
         scores[language] = _ENGLISH_LEAD * (language == IN_ENGLISH)
     for token in range(passage.first, min(passage.stop, passage.first + _LANGUAGE_TOKENS)):
@@ -165,7 +165,7 @@ def _note_language(passage: np.void, tokens: Tokens, words: np.ndarray, facts: n
 
 
 @inner
-def _note_capitals(passage: np.void, tokens: Tokens, words: np.ndarray) -> None:
+def _note_capitals(passage: Record, tokens: Tokens, words: np.ndarray) -> None:
     """The shares of words with capitals, apart from those that open a sentence, where a capital says nothing."""
     n_words = n_capitalised = n_all_capitals = 0
     for token in range(passage.first, passage.stop):
