@@ -12,7 +12,8 @@ from geovw.errors import GeovwError
 from geovw.evidence.labelling import label_sites, name_sites
 from geovw.evidence.sites import UNITS_PER_DEGREE, Sites
 from geovw.geo import sphere
-from geovw.geo.gazetteer import degrees_of, load_gazetteer
+from geovw.geo.gazetteer import load_gazetteer
+from geovw.geo.sphere import degrees_of
 from tests.world import TOWNS, run_here
 
 FORMAT_1 = Path(__file__).parent / "models" / "format-1"

@@ -14,11 +14,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus.checks import as_mask, degrees_of
+from geovw.corpus.checks import as_mask
 from geovw.corpus.rows import CONTENT, Rows
 from geovw.corpus.values import blank_to_null
 from geovw.errors import GeovwError
 from geovw.geo import sphere
+from geovw.geo.sphere import degrees_of
 
 
 def _words(name: str) -> list[str]:

@@ -11,6 +11,7 @@ from geovw.corpus.parts import replace
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.values import Column, as_splits
 from geovw.errors import GeovwError
+from geovw.geo.sphere import degrees_of
 
 NOT_GEOTAGGED = "not geotagged"
 LOOKS_SWAPPED = "latitude out of range, but valid as a longitude"
@@ -26,11 +27,6 @@ SETTLED_SHARE, UNSETTLED_SHARE = 0.9, 0.4
 
 def as_mask(column: Column) -> np.ndarray:
     return np.asarray(column.fill_null(False).to_numpy(zero_copy_only=False))
-
-
-def degrees_of(table: pa.Table) -> np.ndarray:
-    """The `(n, 2)` latitudes and longitudes, with NaN for nulls."""
-    return np.column_stack([table["lat"].to_numpy(), table["lon"].to_numpy()])
 
 
 def count_aside(tally: Tally, reason: str, mask: np.ndarray, where: Callable[[int], str], *, fault: bool) -> None:
@@ -102,7 +98,7 @@ def shares_near_towns(degrees: np.ndarray) -> tuple[float, float]:
     from geovw.geo import sphere, towns
 
     sample = _land_sample(degrees)
-    places = towns.town_degrees(towns.load_towns())
+    places = degrees_of(towns.load_towns())
     both = np.concatenate([sample, sample[:, ::-1]])
     near = sphere.distance_km(both, places[sphere.nearest(both, places)]) <= NEAR_TOWN_KM
     as_given, exchanged = near.reshape(2, -1).mean(axis=1)

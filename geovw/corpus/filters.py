@@ -4,13 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus.checks import as_mask, count_aside, degrees_of
+from geovw.corpus.checks import as_mask, count_aside
 from geovw.corpus.columns import field_names, find_column
 from geovw.corpus.documents import Tally
 from geovw.corpus.hashing import hash_strings
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.values import Column
 from geovw.errors import GeovwError
+from geovw.geo.sphere import degrees_of
 
 MIN_WORD_LETTERS = 3
 

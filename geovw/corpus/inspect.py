@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from geovw.corpus import parts
-from geovw.corpus.checks import check_tally, degrees_of
+from geovw.corpus.checks import check_tally
 from geovw.corpus.columns import field_names
 from geovw.corpus.documents import SPLITS, Tally
 from geovw.corpus.prepare import corpus_name, divide
@@ -24,6 +24,8 @@ from geovw.corpus.splits import Splitter
 from geovw.corpus.steps import read_prepared, with_offsets
 from geovw.errors import GeovwError
 from geovw.geo import sphere, towns
+from geovw.geo.geonames import packaged
+from geovw.geo.sphere import degrees_of
 
 N_LISTED = 5
 N_EXAMPLES = 3
@@ -121,9 +123,9 @@ def _describe_documents(survey: _Survey) -> list[tuple[str, str]]:
 
 def _describe_places(degrees: np.ndarray) -> list[tuple[str, str]]:
     table = towns.load_towns()
-    nearest = table.select(["name", "country", "lat", "lon"]).take(sphere.nearest(degrees, towns.town_degrees(table)))
-    near = nearest.filter(sphere.distance_km(degrees, towns.town_degrees(nearest)) <= FAR_KM)
-    codes, country_names = near["country"].to_pylist(), towns.packaged("countries")
+    nearest = table.select(["name", "country", "lat", "lon"]).take(sphere.nearest(degrees, degrees_of(table)))
+    near = nearest.filter(sphere.distance_km(degrees, degrees_of(nearest)) <= FAR_KM)
+    codes, country_names = near["country"].to_pylist(), packaged("countries")
     countries = (country_names.get(code, {"name": code})["name"] for code in codes)
     places = (f"{name} ({code})" for name, code in zip(near["name"].to_pylist(), codes, strict=True))
     (south, west), (north, east) = degrees.min(axis=0), degrees.max(axis=0)

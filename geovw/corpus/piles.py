@@ -13,6 +13,7 @@ from geovw.corpus import sketches
 from geovw.corpus.hashing import hash_strings, occurrence
 from geovw.corpus.rows import CONTENT, Rows
 from geovw.geo import sphere, towns
+from geovw.geo.sphere import degrees_of
 
 # Points that agree to this many decimals, about ten metres, are one.
 POINT_DECIMALS = 4
@@ -79,7 +80,7 @@ def _is_pile(rows: Rows, own: np.ndarray, others: np.ndarray, point: np.ndarray)
 
 def _is_in_town(point: np.ndarray) -> bool:
     table = towns.load_towns()
-    degrees = towns.town_degrees(table)[table["population"].to_numpy() >= TOWN_POPULATION]
+    degrees = degrees_of(table)[table["population"].to_numpy() >= TOWN_POPULATION]
     return bool(
         (sphere.to_vectors(degrees) @ sphere.to_vectors(point)).max() >= np.cos(TOWN_KM / sphere.EARTH_RADIUS_KM)
     )

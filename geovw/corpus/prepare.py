@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus import filters, parts, steps
-from geovw.corpus.checks import check_on_land, check_tally, degrees_of, with_reasons
+from geovw.corpus.checks import check_on_land, check_tally, with_reasons
 from geovw.corpus.columns import CITY, INTERNAL, ROW, UNCERTAINTY_KM, field_names, ids_or_numbers, name_key
 from geovw.corpus.division import Division
 from geovw.corpus.documents import Tally
@@ -22,6 +22,7 @@ from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.sources import SOURCES_FILE
 from geovw.corpus.splits import Splitter
 from geovw.errors import GeovwError
+from geovw.geo.sphere import degrees_of
 from geovw.runtime.files import read_json, write_json
 
 ROW_COLUMNS = ["id", "lat", "lon", "split", "user", "date"]

@@ -9,10 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from geovw.corpus import parts
-from geovw.corpus.checks import degrees_of
 from geovw.corpus.columns import INTERNAL
 from geovw.corpus.hashing import combine
-from geovw.geo.sphere import EARTH_RADIUS_KM, to_vectors
+from geovw.geo.sphere import EARTH_RADIUS_KM, degrees_of, to_vectors
 
 PART, OFFSET, CONTENT = (INTERNAL + name for name in ("part", "offset", "content"))
 # So few that what is computed from them stays in the processor's cache.

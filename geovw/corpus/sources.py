@@ -8,11 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus import parts
-from geovw.corpus.checks import check_not_swapped, degrees_of
+from geovw.corpus.checks import check_not_swapped
 from geovw.corpus.documents import Tally
 from geovw.corpus.hashing import combine
 from geovw.corpus.read import detect_format, read_documents
 from geovw.corpus.settings import CorpusSettings
+from geovw.geo.sphere import degrees_of
 from geovw.runtime.files import write_json
 
 SOURCES_FILE = "sources.json"

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus import columns
-from geovw.corpus.checks import as_mask, degrees_of, usable_points
+from geovw.corpus.checks import as_mask, usable_points
 from geovw.corpus.values import cell_text
+from geovw.geo.sphere import degrees_of
 
 TOTAL, UNITS = "a row of totals", "a row of units"
 # Sums are often shown to one decimal.

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus import filters, limits, parts
-from geovw.corpus.checks import as_mask, count_first_reasons, degrees_of
+from geovw.corpus.checks import as_mask, count_first_reasons
 from geovw.corpus.columns import CITY, field_names, name_key
 from geovw.corpus.documents import SPLITS, Tally
 from geovw.corpus.hashing import combine, hash_strings, occurrence
@@ -17,6 +17,7 @@ from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.splits import NOT_GIVEN, split_codes
 from geovw.corpus.values import Column, as_numbers
 from geovw.errors import GeovwError
+from geovw.geo.sphere import degrees_of
 
 PARTITION_BYTES = 64 * 2**20
 # TextGrounder's bounds on a user who is neither a spammer nor a robot.

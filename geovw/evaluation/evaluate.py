@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus.checks import degrees_of
 from geovw.corpus.documents import SCHEMA, SPLITS
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError, did_you_mean
@@ -19,7 +18,7 @@ from geovw.evaluation.labelled import Labelled, as_paths, gold_of, held_out
 from geovw.evaluation.rivals import Rival
 from geovw.evaluation.scoring import beside_gold, score
 from geovw.evidence.sites import Within
-from geovw.geo.sphere import NEAR_KM
+from geovw.geo.sphere import NEAR_KM, degrees_of
 from geovw.model.model import Model, load
 
 ANSWER_GROUPS = ("answer_place", "answer_country", "answer_admin1")

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus.checks import degrees_of
 from geovw.corpus.division import DUPLICATE
 from geovw.corpus.documents import SPLITS, SetAside
 from geovw.corpus.hashing import combine
 from geovw.corpus.parts import Corpus
 from geovw.corpus.sketches import text_keys
+from geovw.geo.sphere import degrees_of
 from geovw.runtime.store import load, save
 
 # A copy is still recognised after its point was rounded in an export.

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus.checks import as_mask, degrees_of
+from geovw.corpus.checks import as_mask
 from geovw.corpus.documents import Tally
 from geovw.corpus.hashing import combine, hash_strings
 from geovw.corpus.read import read_documents
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.sketches import text_keys
 from geovw.corpus.values import strip_coordinates
+from geovw.geo.sphere import degrees_of
 from geovw.model.model import Model
 
 

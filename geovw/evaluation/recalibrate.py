@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from geovw.blend.tuning import MAX_DOCUMENTS
-from geovw.corpus.checks import degrees_of, with_reasons
+from geovw.corpus.checks import with_reasons
 from geovw.corpus.hashing import hash_strings
 from geovw.corpus.sketches import text_keys
 from geovw.evaluation.labelled import as_paths, gold_of, held_out
 from geovw.evaluation.scoring import beside_gold, score
 from geovw.evaluation.summary import calibration_summary
-from geovw.geo.sphere import PRIVATE_DECIMALS
+from geovw.geo.sphere import PRIVATE_DECIMALS, degrees_of
 from geovw.model.model import Model, load
 from geovw.runtime.publishing import naming_failures, scratch_folder
 from geovw.runtime.store import check_replaceable, publish

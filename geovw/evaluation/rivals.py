@@ -6,13 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus.checks import check_on_land, check_tally, degrees_of
+from geovw.corpus.checks import check_on_land, check_tally
 from geovw.corpus.documents import Tally
 from geovw.corpus.hashing import hash_strings, occurrence
 from geovw.corpus.read import read_documents
 from geovw.corpus.settings import CorpusSettings
 from geovw.errors import GeovwError
 from geovw.evaluation import metrics
+from geovw.geo.sphere import degrees_of
 from geovw.model.outputs import unescaped
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from geovw.corpus.checks import degrees_of
 from geovw.evaluation import metrics
+from geovw.geo.sphere import degrees_of
 from geovw.model.outputs import as_arrays
 
 

@@ -10,7 +10,6 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geovw.corpus.checks import degrees_of
 from geovw.corpus.documents import Tally
 from geovw.corpus.labels import LAYOUTS
 from geovw.corpus.read import read_documents
@@ -20,6 +19,7 @@ from geovw.corpus.streams import text_lines
 from geovw.errors import GeovwError
 from geovw.geo import sphere
 from geovw.geo.cities import nearest_city
+from geovw.geo.sphere import degrees_of
 from geovw.runtime.publishing import output_stream
 
 Level = Literal["tweet", "user"]

@@ -8,8 +8,8 @@ import pyarrow as pa
 from geovw.evidence.base import Training, kinds_in
 from geovw.evidence.labelling import label_sites, name_sites
 from geovw.evidence.sites import UNITS_PER_DEGREE, SiteRange, Sites, scales_km
-from geovw.geo.gazetteer import degrees_of, load_gazetteer
-from geovw.geo.sphere import EARTH_RADIUS_KM, PRIVATE_DECIMALS, nearest, to_vectors
+from geovw.geo.gazetteer import load_gazetteer
+from geovw.geo.sphere import EARTH_RADIUS_KM, PRIVATE_DECIMALS, degrees_of, nearest, to_vectors
 from geovw.runtime.store import save
 
 

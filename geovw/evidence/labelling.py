@@ -10,7 +10,8 @@ from scipy.spatial import KDTree
 from geovw.evidence.labels import PLACE_KINDS, STEPS_PER_KM, UNKNOWN_STEPS, SiteLabels
 from geovw.geo import sphere
 from geovw.geo.borders import Borders, load_borders
-from geovw.geo.gazetteer import degrees_of, is_geonames_town
+from geovw.geo.gazetteer import is_geonames_town
+from geovw.geo.sphere import degrees_of
 
 # A town's pull on a point is a root of its population over its distance, so a city names its suburbs but no more.
 _TOWNS_CONSIDERED, _LEAST_POPULATION, _POPULATION_POWER, _SOFTENING_KM = 8, 100, 0.25, 0.5

@@ -8,7 +8,8 @@ from pyarrow import csv, feather
 
 from geovw.errors import GeovwError
 from geovw.geo import sphere
-from geovw.geo.gazetteer import degrees_of, edition
+from geovw.geo.gazetteer import edition
+from geovw.geo.sphere import degrees_of
 from geovw.geo.towns import load_towns
 from geovw.runtime.files import atomic_write, cache_folder, digest
 from geovw.runtime.sources import code_digest

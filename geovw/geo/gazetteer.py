@@ -12,6 +12,7 @@ from pyarrow import feather
 from geovw.errors import GeovwError
 from geovw.geo.borders import BORDERS_FILE
 from geovw.geo.entries import FORMS, KINDS, PLACES_FILE, TOWNS_FILE, data_digest
+from geovw.geo.sphere import degrees_of
 from geovw.runtime.files import atomic_write, cache_folder, digest
 from geovw.runtime.sources import code_digest
 
@@ -53,7 +54,3 @@ def load_gazetteer(user_file: Path | None = None) -> Gazetteer:
 def is_geonames_town(places: pa.Table) -> np.ndarray:
     """The towns of other sources have no population, and some only a rough point."""
     return pc.and_(pc.equal(places["kind"], "town"), pc.greater(places["geonameid"], 0)).to_numpy()
-
-
-def degrees_of(places: pa.Table) -> np.ndarray:
-    return np.column_stack([places["lat"].to_numpy(), places["lon"].to_numpy()])

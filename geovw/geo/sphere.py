@@ -1,11 +1,21 @@
 """Points on the Earth. Degrees are `(n, 2)` arrays of latitude, longitude; vectors are `(n, 3)` of unit length."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 EARTH_RADIUS_KM = 6371.0088
 NEAR_KM = 161.0
 # Where documents have users, no point in a model is finer than this, which is about a kilometre.
 PRIVATE_DECIMALS = 2
+
+
+def degrees_of(table: "pa.Table") -> np.ndarray:
+    """From the columns `lat` and `lon`, with NaN for nulls."""
+    return np.column_stack([table["lat"].to_numpy(), table["lon"].to_numpy()])
 
 
 def to_vectors(degrees: np.ndarray) -> np.ndarray:

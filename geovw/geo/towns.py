@@ -5,11 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from geovw.geo.gazetteer import degrees_of as town_degrees
 from geovw.geo.gazetteer import edition, is_geonames_town, load_gazetteer
-from geovw.geo.geonames import packaged
-
-__all__ = ["load_towns", "packaged", "snapshot", "town_degrees"]
 
 
 def snapshot(user_file: Path | None = None) -> str:

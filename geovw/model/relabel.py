@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 
 from geovw.evidence.labelling import NamedSites, label_sites
 from geovw.evidence.sites import UNITS_PER_DEGREE
-from geovw.geo.gazetteer import degrees_of, is_geonames_town, load_gazetteer
-from geovw.geo.sphere import to_vectors
+from geovw.geo.gazetteer import is_geonames_town, load_gazetteer
+from geovw.geo.sphere import degrees_of, to_vectors
 
 _TOWN_COLUMNS = ["name", "country", "admin1"]
 _SAVED_COLUMNS = [*_TOWN_COLUMNS, "city"]

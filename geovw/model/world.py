@@ -12,8 +12,8 @@ from geovw.features import alphabet
 from geovw.features.extract import Recipe
 from geovw.features.keys import index_keys
 from geovw.features.vocabulary import Statistics, Vocabulary
-from geovw.geo.gazetteer import degrees_of, edition, load_gazetteer
-from geovw.geo.sphere import PRIVATE_DECIMALS
+from geovw.geo.gazetteer import edition, load_gazetteer
+from geovw.geo.sphere import PRIVATE_DECIMALS, degrees_of
 from geovw.grids.boxes import Boxes
 from geovw.grids.build import build_grid
 from geovw.model.locator import Locator

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from geovw.corpus.checks import degrees_of
 from geovw.corpus.documents import Tally
 from geovw.corpus.parts import Corpus
 from geovw.errors import GeovwError
 from geovw.evaluation import metrics
 from geovw.evaluation.labelled import corpus_documents
+from geovw.geo.sphere import degrees_of
 from geovw.model.outputs import writer_for
 from geovw.pipeline.train import train_model
 from geovw.runtime.publishing import output_stream

@@ -4,8 +4,8 @@ from itertools import zip_longest
 
 import numpy as np
 
-from geovw.geo.sphere import distance_km, nearest
-from geovw.geo.towns import load_towns, town_degrees
+from geovw.geo.sphere import degrees_of, distance_km, nearest
+from geovw.geo.towns import load_towns
 from geovw.report import internals
 from geovw.report.runs import Run
 from geovw.report.table import Cell, Table
@@ -40,7 +40,7 @@ def largest_cities(run: Run, cells: np.ndarray) -> list[str]:
     """A city counts only if documents lie near it, since an outer k-d cell can reach far beyond the corpus."""
     grid, (_, layout), documents = internals.grid_of(run.model), run.job.grid, run.job.training_degrees()
     towns = load_towns(run.settings.geonames_file)
-    large = town_degrees(towns[:_LARGEST_TOWNS])
+    large = degrees_of(towns[:_LARGEST_TOWNS])
     neighbour = nearest(large, documents)
     is_near = distance_km(large, documents[neighbour]) <= _TOWN_REACH_KM
     cell_of_neighbour, names = grid.ancestors(layout.leaf[neighbour], 1), []
@@ -49,7 +49,7 @@ def largest_cities(run: Run, cells: np.ndarray) -> list[str]:
         if grid.boxes is not None:
             inside = ((grid.boxes[cell, :2] <= large) & (large <= grid.boxes[cell, 2:])).all(axis=1)
         found = np.flatnonzero(inside & is_near)
-        town = found[0] if len(found) else nearest(grid.degrees[[cell]], town_degrees(towns))[0]
+        town = found[0] if len(found) else nearest(grid.degrees[[cell]], degrees_of(towns))[0]
         names.append(towns["name"][town].as_py())
     return names
 

@@ -62,7 +62,7 @@ def naming_failures(target: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        is_about_another = error.filename and files.DRAFT_PREFIX not in str(error.filename)
+        is_about_another = error.filename and files.DRAFT_PREFIX not in f"{error.filename} {error.filename2}"
         if not error.errno or is_about_another or isinstance(error, BrokenPipeError):
             raise
         raise GeovwError(f"{target}: cannot be written: {os.strerror(error.errno)}.") from error

@@ -17,7 +17,7 @@ from geovw.evidence.places.slots import COLUMN as NAME
 from geovw.evidence.places.slots import NAME_COLUMNS, PlaceConstants, Slots, fill_slots
 from geovw.evidence.sites import OwnSites
 from geovw.features.tokens import tokenise_with_offsets
-from geovw.geo.sphere import EARTH_RADIUS_KM, to_degrees
+from geovw.geo.sphere import EARTH_RADIUS_KM, degrees_of, to_degrees
 from geovw.runtime.compiled import kernel, numbered, squared_km
 from geovw.runtime.store import load, save
 from geovw.toponyms.resolver import Resolver
@@ -52,7 +52,7 @@ class NamedPlaces(Evidence):
 
     @classmethod
     def learn(cls, training: Training, folder: Path) -> OwnSites:
-        from geovw.geo.gazetteer import degrees_of, load_gazetteer
+        from geovw.geo.gazetteer import load_gazetteer
 
         Resolver.build(training.settings.geonames_file).write(folder)
         save_blend(folder, "place_blend", load_blend(SHIPPED_BLEND, "blend", NAME_COLUMNS), NAME_COLUMNS)

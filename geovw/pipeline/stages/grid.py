@@ -4,8 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from geovw.geo.cities import GEONAMES, load_cities
-from geovw.geo.sphere import nearest
-from geovw.geo.towns import town_degrees
+from geovw.geo.sphere import degrees_of, nearest
 from geovw.grids.build import build_city_grid, build_grid
 from geovw.pipeline.corpus_job import CorpusJob
 from geovw.pipeline.task import Task
@@ -25,8 +24,8 @@ def run(task: Task, out: Path) -> None:
 def _cities_of_training_rows(job: CorpusJob) -> tuple[np.ndarray, np.ndarray]:
     """The cities' points, and each row's city: the one that the corpus names, or else the nearest."""
     cities = load_cities(job.task.step["cities"] or GEONAMES)
-    city = nearest(job.training_degrees(), town_degrees(cities))
+    city = nearest(job.training_degrees(), degrees_of(cities))
     if "city" in job.corpus.rows.column_names:
         named = pc.index_in(job.corpus.rows["city"].take(job.rows("train")), cities["label"].combine_chunks())
         city = pc.coalesce(named.cast("int64"), city).to_numpy()
-    return town_degrees(cities), city
+    return degrees_of(cities), city
