@@ -13,8 +13,8 @@ from geovw.runtime.compiled import kernel, subroutine
 
 # Shares of dev to treat as somewhat strange, widest first. The least typical part of each is as strange as can be.
 _SHARES_TRIED, _STRANGEST_PART = (0.24, 0.12, 0.06, 0.02, 0.005), 0.15
-# A trained blend keeps a say, which is enough to settle what the names leave open.
-_STRANGEST = 0.8
+# A trained blend keeps a say, enough to settle what the names leave open and to overrule a doubtful one.
+_STRANGEST, _LEAST_NAME_ODDS = 0.8, 0.1
 # Falling back may spoil this share of dev's answers, and raise their mean error by this factor.
 _TOLERATED_LOSS, _TOLERATED_ERROR_RATIO = 0.007, 1.3
 _USUAL_QUANTILE = 0.9
@@ -34,6 +34,9 @@ class Fallback(NamedTuple):
     unnamed_trust: float = 0.1
     """What is kept of the blend's opinion of a strange text that names no place. If dev's texts all name theirs, the
     blend has never learned to doubt."""
+    least_name_odds: float = 1.0
+    backing_power: float = 0.25
+    """The names' odds are multiplied by the blend's mass on them to this power, but by no less than the least."""
     doubt: float = 0.0
     """The chance that a text is unlike every dev document: 1 / (n + 2), by the rule of succession."""
     strange_unusual_share: float = 0.6
@@ -43,13 +46,21 @@ class Fallback(NamedTuple):
 
 
 @subroutine
-def _strangeness(fallback: Fallback, typicality: float, unusual: float) -> float:
-    """Common words can make any text of the corpus's language look typical, so unknown ones count too."""
-    by_unknown = min(unusual / fallback.strange_unusual_share, 1) ** 2
+def _atypicality(fallback: Fallback, typicality: float) -> float:
     if typicality >= fallback.familiar_above:
-        return by_unknown
+        return 0.0
     way = (fallback.familiar_above - typicality) / (fallback.familiar_above - fallback.strange_below)
-    return max(fallback.strangest * min(way, 1), by_unknown)
+    return fallback.strangest * min(way, 1)
+
+
+@subroutine
+def _name_factor(fallback: Fallback, named: float, backed: float, unusual: float) -> float:
+    """What the standalone mass `named` is multiplied by, given the blend's own mass `backed` on the same slots.
+
+    A corpus that knows a text's words and backs none of its names, as with "tango" for Tanggu, lowers their odds.
+    """
+    odds = max(fallback.least_name_odds, backed**fallback.backing_power, unusual / fallback.strange_unusual_share)
+    return 1.0 if odds >= 1 else odds / (odds * named + max(1 - named, 0.0))
 
 
 @kernel
@@ -65,16 +76,19 @@ def fall_back(
     for document in range(len(mass)):
         excess = unknown_share[document] - fallback.usual_unknown_share
         unusual = excess / (1 - fallback.usual_unknown_share) if excess > 0 else 0.0
-        strange = strangeness[document] = _strangeness(fallback, typicality[document], unusual)
-        own, given, others, named = mass[document], standalone[document], np.float32(0), np.float32(0)
+        # Common words can make any text of the corpus's language look typical, so unknown ones count too.
+        by_unknown = min(unusual / fallback.strange_unusual_share, 1.0) ** 2
+        strange = strangeness[document] = max(_atypicality(fallback, typicality[document]), by_unknown)
+        own, given, others, named = mass[document], standalone[document], 0.0, 0.0
         for scale, slot in np.ndindex(own.shape):
             named += given[scale, slot]
             others += own[scale, slot] if given[scale, slot] == 0 else 0
-        trust = max(1 - unusual, fallback.least_trust)
-        rest = fallback.unnamed_trust * trust * max(1 - named, 0) / others if others else 0
+        of_names = _name_factor(fallback, named, max(1 - others, 0.0), unusual)
+        trust = fallback.unnamed_trust * max(1 - unusual, fallback.least_trust)
+        rest = trust * max(1 - of_names * named, 0.0) / others if others else 0
         for scale, slot in np.ndindex(own.shape):
             kept = 1 - strange + (strange * rest if given[scale, slot] == 0 else 0)
-            own[scale, slot] = (1 - fallback.doubt) * kept * own[scale, slot] + strange * given[scale, slot]
+            own[scale, slot] = (1 - fallback.doubt) * kept * own[scale, slot] + strange * of_names * given[scale, slot]
     return strangeness
 
 
@@ -92,7 +106,7 @@ def fit_fallback(
     for share in _SHARES_TRIED if has_names else _SHARES_TRIED[-1:]:
         lowest, highest = np.quantile(typicality, [_STRANGEST_PART * share, share], method="lower").tolist()
         fallback, mixed = (
-            Fallback(lowest, highest, _STRANGEST, usual, unnamed_trust, doubt=1 / (len(mass) + 2)),
+            Fallback(lowest, highest, _STRANGEST, usual, unnamed_trust, _LEAST_NAME_ODDS, doubt=1 / (len(mass) + 2)),
             mass.copy(),
         )
         fall_back(fallback, mixed, standalone, typicality, unknown_share)

@@ -3,18 +3,22 @@
 from collections import namedtuple
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numba
 import numpy as np
 from numba.core import caching
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 from geovw.runtime.files import cache_folder, file_lock
 from geovw.runtime.sources import kernel_digest
 
 # Sums may be reordered, which lets loops use vector instructions. Infinities and NaN keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+Record: TypeAlias = Any
+"""One element of a structured array, whose fields a kernel reads as attributes."""
 
 
 class _ByContent(caching.InTreeCacheLocator):
@@ -63,6 +67,11 @@ def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     In an inner loop that counting costs more than the work.
     """
     return kernel(function, _nrt=False)
+
+
+def inner(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Like `subroutine`, but quicker to compile: it needs no way in from Python and no cache of its own."""
+    return register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy", fastmath=_FAST_MATH)(function)
 
 
 def numbered(columns: Iterable[str]) -> Any:

@@ -6,8 +6,7 @@ Features are shifted and divided to lie within a few units of 0. Any such number
 import numpy as np
 
 from geovw.features.tokens import GAP_BREAK, Tokens
-from geovw.runtime.compiled import kernel
-from geovw.runtime.inner import Record, inner
+from geovw.runtime.compiled import Record, inner, kernel
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import COUNTRY, FEATURE, N_FORMS, N_KINDS, REGION, TOWN, Index, squared_km_between
 from geovw.toponyms.limits import Limits

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.geo.sphere import NEAR_KM
-from geovw.runtime.compiled import kernel
-from geovw.runtime.inner import Record, inner
+from geovw.runtime.compiled import Record, inner, kernel
 from geovw.toponyms.index import DISTRICT, FORMS, REGION, squared_km_between
 from geovw.toponyms.limits import Limits
 from geovw.toponyms.matching import NOT_GIVEN

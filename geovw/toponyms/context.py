@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from geovw.runtime.compiled import kernel
-from geovw.runtime.inner import Record, inner
+from geovw.runtime.compiled import Record, inner, kernel
 from geovw.toponyms.candidates import SUPPORT, context_end
 from geovw.toponyms.matching import NOT_GIVEN
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from geovw.features.alphabet import Alphabet
 from geovw.geo.sphere import EARTH_RADIUS_KM, to_vectors
-from geovw.runtime.compiled import kernel, table_size
-from geovw.runtime.inner import Record, inner
+from geovw.runtime.compiled import Record, inner, kernel, table_size
 from geovw.toponyms.lexicon import LANGUAGES
 from geovw.toponyms.spelling import Rows, find_rows, index_rows, spell
 

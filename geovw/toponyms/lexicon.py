@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.features.alphabet import Alphabet
-from geovw.runtime.inner import inner
+from geovw.runtime.compiled import inner
 from geovw.toponyms.cues import BEARING_DEGREES, ENGLISH, OTHER_LANGUAGES, UNIT_KM, Cue
 from geovw.toponyms.spelling import Rows, find_rows, index_rows, spell
 

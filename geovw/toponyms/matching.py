@@ -13,8 +13,7 @@ from geovw.features.tokens import (
     UNSPACED,
     Tokens,
 )
-from geovw.runtime.compiled import kernel, mix
-from geovw.runtime.inner import Record, inner
+from geovw.runtime.compiled import Record, inner, kernel, mix
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import BEGINNING, SPELLED_OUT, Index, find_entries, may_be
 from geovw.toponyms.lexicon import IN_ENGLISH

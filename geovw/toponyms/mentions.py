@@ -6,8 +6,7 @@ Features are shifted and divided to lie within a few units of 0. Any such number
 import numpy as np
 
 from geovw.features.tokens import ALL_CAPITALS, CAPITALISED, GAP_NAMES, GAP_SPACE, HASHTAG, UNSPACED, Tokens
-from geovw.runtime.compiled import chain, kernel, mix, table_size
-from geovw.runtime.inner import Record, inner
+from geovw.runtime.compiled import Record, chain, inner, kernel, mix, table_size
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import N_FORMS, N_KINDS, Index
 from geovw.toponyms.lexicon import IN_ENGLISH, IN_GERMAN, Lexicon

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.errors import GeovwError
-from geovw.runtime.compiled import kernel
-from geovw.runtime.inner import inner
+from geovw.runtime.compiled import inner, kernel
 
 
 class Network(NamedTuple):

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from geovw.features.tokens import GAP_COMMA, GAP_PERIOD, Tokens
-from geovw.runtime.inner import Record, inner
+from geovw.runtime.compiled import Record, inner
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.words import cue_of
 

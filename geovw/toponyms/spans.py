@@ -3,8 +3,7 @@
 import numpy as np
 
 from geovw.features.tokens import Tokens
-from geovw.runtime.compiled import kernel, mix
-from geovw.runtime.inner import Record, inner
+from geovw.runtime.compiled import Record, inner, kernel, mix
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import SPELLED_OUT, Index, find_entries
 from geovw.toponyms.limits import Limits

@@ -12,8 +12,7 @@ import numpy as np
 
 from geovw.features.alphabet import Alphabet
 from geovw.features.tokens import Tokens, tokenise
-from geovw.runtime.compiled import kernel, mix
-from geovw.runtime.inner import inner
+from geovw.runtime.compiled import inner, kernel, mix
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 _ROWS_A_BUCKET = 16

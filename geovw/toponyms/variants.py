@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from geovw.runtime.compiled import mix
-from geovw.runtime.inner import Record, inner
+from geovw.runtime.compiled import Record, inner, mix
 from geovw.toponyms.index import SPELLED_OUT, Index, find_entries
 from geovw.toponyms.spelling import BASE, hash_letters
 

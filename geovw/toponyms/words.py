@@ -3,8 +3,7 @@
 import numpy as np
 
 from geovw.features.tokens import ALL_CAPITALS, CAPITALISED, GAP_BREAK, GAP_PERIOD, GAP_SPACE, Tokens
-from geovw.runtime.compiled import kernel, mix
-from geovw.runtime.inner import Record, inner
+from geovw.runtime.compiled import Record, inner, kernel, mix
 from geovw.toponyms.cues import Cue
 from geovw.toponyms.index import BEGINNING, Index, find_entries, may_be
 from geovw.toponyms.lexicon import (

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geovw.runtime.compiled import best, kernel, numbered, subroutine
+from geovw.runtime.compiled import Record, best, inner, kernel, numbered
 from geovw.toponyms.candidates import encloses
 from geovw.toponyms.index import COUNTRY, DISTRICT, FEATURE, FORMS, REGION, TOWN, squared_km_between
 from geovw.toponyms.offsets import Relation
@@ -105,7 +105,7 @@ def fill_slots(
     return out
 
 
-@subroutine
+@inner
 def _describe_name(
     toponyms: Toponyms, first: int, mention: int, pair: int, span: tuple, least: float, out: np.ndarray, slot: int
 ) -> None:
@@ -132,7 +132,7 @@ def _describe_name(
     out[COLUMN.qualifies, slot] = toponyms.qualifies[pair]
 
 
-@subroutine
+@inner
 def _describe_relation(toponyms: Toponyms, mention: int, out: np.ndarray, slot: int) -> float:
     """Returns the distance that the text gives, or 0."""
     relation, offset_km = toponyms.relation[mention], toponyms.offset_km[mention]
@@ -144,8 +144,8 @@ def _describe_relation(toponyms: Toponyms, mention: int, out: np.ndarray, slot: 
     return offset_km
 
 
-@subroutine
-def _describe_place(place: np.void, out: np.ndarray, slot: int) -> None:
+@inner
+def _describe_place(place: Record, out: np.ndarray, slot: int) -> None:
     out[COLUMN.town, slot], out[COLUMN.district, slot] = place.kind == TOWN, place.kind == DISTRICT
     out[COLUMN.region, slot], out[COLUMN.country, slot] = place.kind == REGION, place.kind == COUNTRY
     out[COLUMN.feature, slot], out[COLUMN.capital, slot] = place.kind == FEATURE, place.is_capital
@@ -153,7 +153,7 @@ def _describe_place(place: np.void, out: np.ndarray, slot: int) -> None:
     out[COLUMN.log_population, slot] = place.log_population
 
 
-@subroutine
+@inner
 def _describe_others(
     toponyms: Toponyms, places: np.ndarray, rows: np.ndarray, mention: np.ndarray, reach_km: np.ndarray, out: np.ndarray
 ) -> None:
@@ -181,7 +181,7 @@ def _describe_others(
             out[column, slot] = np.sqrt(out[column, slot])
 
 
-@subroutine
+@inner
 def _describe_text(toponyms: Toponyms, first: int, stop: int, n_slots: int, n_tokens: int, out: np.ndarray) -> None:
     n_names = listed = best_chance = 0.0
     for mention in range(first, stop):
