@@ -38,14 +38,20 @@ def closeness(squared_km: np.float32, inverse_squared_reach: np.float32) -> np.f
 
 
 @subroutine
-def _add_point(point: np.ndarray, xyz_km: np.ndarray, inverse: tuple, nearby: np.ndarray) -> None:
-    """Add a point's closeness to each of `(3, n)` positions to `(reaches, n)` sums."""
-    (x, y, z), (at, near, around) = (point[0], point[1], point[2]), (nearby[0], nearby[1], nearby[2])
+def _add_point(points_km: np.ndarray, point: int, positions: tuple, inverse: tuple, sums: tuple) -> None:
+    """Add one of `(n, 3)` points' closeness to some positions (their xs, ys and zs) to each reach's sums."""
+    (xs, ys, zs), (at, near, around) = positions, sums
+    x, y, z = points_km[point, 0], points_km[point, 1], points_km[point, 2]
     for slot in range(len(at)):
-        squared = (xyz_km[0, slot] - x) ** 2 + (xyz_km[1, slot] - y) ** 2 + (xyz_km[2, slot] - z) ** 2
+        squared = (xs[slot] - x) ** 2 + (ys[slot] - y) ** 2 + (zs[slot] - z) ** 2
         at[slot] += closeness(squared, inverse[0])
         near[slot] += closeness(squared, inverse[1])
         around[slot] += closeness(squared, inverse[2])
+
+
+@kernel
+def _rows(three: np.ndarray) -> tuple:
+    return three[0], three[1], three[2]
 
 
 @kernel
@@ -53,8 +59,8 @@ def point_density(nodes_km: np.ndarray, points_km: np.ndarray, reach_km: np.ndar
     """`(reaches, nodes)`: the mean closeness of `(n, 3)` points to each of `(3, nodes)` positions."""
     sample, inverse = points_km[:: int(np.ceil(len(points_km) / _DENSITY_SAMPLE))], _ONE / (reach_km * reach_km)
     density = np.full((N_REACHES, nodes_km.shape[1]), _IMAGINED_POINTS, np.float32)
-    for point in sample:
-        _add_point(point, nodes_km, (inverse[0], inverse[1], inverse[2]), density)
+    for point in range(len(sample)):
+        _add_point(sample, point, _rows(nodes_km), _rows(inverse), _rows(density))
     return density / np.float32(len(sample))
 
 
@@ -67,21 +73,22 @@ def word_lift(
     The cautious sum adds one to both, so that a chance meeting says little. The trusting one believes even a single
     point, and weighs each word by its rarity. Both are relative to the best candidate. `node` is each site's cell.
     """
-    (n_documents, n_slots), inverse = pool.site.shape, _ONE / (constants.reach_km * constants.reach_km)
+    (n_documents, n_slots), inverse = pool.site.shape, _rows(_ONE / (constants.reach_km * constants.reach_km))
     cautious, trusting = np.zeros((2, N_REACHES, n_documents, n_slots), np.float32)
     density, nearby = np.empty((N_REACHES, n_slots), np.float32), np.empty((N_REACHES, n_slots), np.float32)
     for document in range(n_documents):
         for reach in range(N_REACHES):
             for slot in range(n_slots):
                 density[reach, slot] = index.density[reach, node[pool.site[document, slot]]]
-        entries, xyz_km = range(vectors.start[document], vectors.start[document + 1]), pool.xyz_km[document]
+        entries = range(vectors.start[document], vectors.start[document + 1])
+        positions, sums = _rows(pool.xyz_km[document]), _rows(nearby)
         for entry in entries:
             first, last = index.start[vectors.feature[entry]], index.start[vectors.feature[entry] + 1]
             n, nearby[:] = min(last - first, constants.n_sampled), 0
             # Points are in the order of their leaves, so an even sample of them is spread fairly over the map.
             for draw in range(n):
-                point = points_km[index.point[first + (2 * draw + 1) * (last - first) // (2 * n)]]
-                _add_point(point, xyz_km, (inverse[0], inverse[1], inverse[2]), nearby)
+                point = index.point[first + (2 * draw + 1) * (last - first) // (2 * n)]
+                _add_point(points_km, point, positions, inverse, sums)
             pseudo, value, count = np.float32(1 + n * constants.chance_share), vectors.value[entry], np.float32(n)
             per_point = _ONE / (count + pseudo)
             for reach in range(N_REACHES):
