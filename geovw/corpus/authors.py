@@ -95,9 +95,11 @@ def find_authors(rows: Rows, fields: Sequence[str], corpus_name: str) -> str | N
     """The field that names the rows' authors, if any. Raises if one may, but is not called so."""
     named, suspects = {}, {}
     for name in ["id", *fields]:
-        words = set(_words(name))
-        meaning = words - _FILLER_WORDS
-        if words & _OTHER_WORDS or _is_long_text(rows, name):
+        words = [word for word in _words(name) if word not in _FILLER_WORDS]
+        meaning = set(words)
+        # The last word says what a name is of: `user_location` is a place, but `comment_author` a person.
+        is_other = meaning & _OTHER_WORDS and words[-1] not in _AUTHOR_WORDS | _ACCOUNT_WORDS
+        if is_other or _is_long_text(rows, name):
             continue
         column = read_column(rows, name)
         if column.null_count == len(column):

@@ -65,9 +65,10 @@ class Plan:
         cities = self.study.corpora[configuration.corpus].cities
         about: dict[str, Any] = {"folder": str(self.root / configuration.folder), "preset": configuration.preset}
         files = _existing([settings.geonames, cities])
-        return self._step(name, "result", settings.model_dump(mode="json"), needs, files=files, cities=cities, **about)[
-            0
-        ]
+        (job,) = self._step(
+            name, "result", settings.model_dump(mode="json"), needs, files=files, cities=cities, **about
+        )
+        return job
 
     def corpus(self, name: str) -> tuple[list[str], int]:
         """The prepared corpus, and about how many bytes its sources have."""

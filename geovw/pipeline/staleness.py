@@ -21,7 +21,7 @@ def library_versions() -> dict[str, str]:
 @cache
 def _data_digest() -> str:
     """Of the gazetteer and the fitted weights that come with geovw."""
-    paths = sorted(Path(__file__).parents[1].glob("data/*.*"))
+    paths = sorted(Path(__file__).parents[1].glob("data/**/*.*"))
     return digest([zlib.crc32(path.read_bytes()) for path in paths])
 
 

@@ -43,7 +43,9 @@ def test_authors_are_known_by_many_names(tmp_path, column):
     assert len(set(pick(documents(corpus), "user", "split"))) == 60
 
 
-@pytest.mark.parametrize(("column", "scatter"), [("skrivare", 0), ("v 7", 0.003), ("id", 0), ("कौन", 0.04)])
+@pytest.mark.parametrize(
+    ("column", "scatter"), [("skrivare", 0), ("v 7", 0.003), ("id", 0), ("कौन", 0.04), ("comment_author_id", 0)]
+)
 def test_a_column_that_behaves_like_authors_is_asked_about(tmp_path, column, scatter):
     path = write_csv(tmp_path / "t.csv", diaries(column, scatter))
     with pytest.raises(GeovwError, match=f"does the column '{column}' say who wrote.*user_column=none"):
