@@ -55,6 +55,14 @@ def test_a_saved_model_gives_its_saved_answers(folder):
     pd.testing.assert_frame_equal(answers, expected, check_dtype=False, rtol=1e-3, atol=1e-3)
 
 
+def test_an_old_model_is_migrated_afresh_when_another_takes_its_folder(tmp_path):
+    before = geovw.load(shutil.copytree(SAVED / "format-1" / "full", tmp_path / "model"))
+    shutil.rmtree(tmp_path / "model")
+    after = geovw.load(shutil.copytree(SAVED / "format-1" / "hierlr", tmp_path / "model"))
+    assert after.arrays != before.arrays
+    assert after.predict("fjord ferry").country.item() == "NO"
+
+
 def test_the_released_format_has_every_kind_of_model():
     assert {folder.name for folder in SAVED.glob("format-1/*/")} == set(RECIPES)
 

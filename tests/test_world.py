@@ -9,6 +9,8 @@ import pytest
 import geovw
 from geovw.geo.gazetteer import load_gazetteer
 from geovw.geo.sphere import distance_km
+from geovw.model import built_in
+from geovw.runtime import sources
 from tests import world as toy
 from tests.world import documents
 
@@ -155,3 +157,16 @@ def test_a_user_s_own_places_are_found_and_tagged(tmp_path, corpus_file):
 def test_an_answer_far_out_at_sea_keeps_its_place_s_country(world):
     answer = world.predict("A tanker was boarded 70NM East of Salalah, Oman").squeeze()
     assert (answer.country, round(answer.place_km)) == ("OM", 130)
+
+
+def test_world_is_made_again_when_its_data_or_code_change(tmp_path, monkeypatch):
+    monkeypatch.setattr(built_in, "is_model", lambda folder: True)  # Only the folder's name matters here.
+    monkeypatch.setattr(built_in, "_DATA", tmp_path)
+    (weights := tmp_path / "blend" / "weights.npy").parent.mkdir()
+    weights.write_text("old")
+    first = built_in.world_folder()
+    assert built_in.world_folder() == first
+    weights.write_text("refitted")
+    second = built_in.world_folder()
+    monkeypatch.setattr(sources, "_source", lambda module, source=sources._source: source(module) + "# edited")
+    assert len({first, second, built_in.world_folder()}) == 3
