@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from pyarrow import ipc, parquet
 
 from geovw.geo import geonames
-from geovw.geo.entries import KINDS, OTHER_FORMS, PLACES_FILE, SCHEMA, TOWNS_FILE
+from geovw.geo.entries import OTHER_FORMS, PLACES_FILE, SCHEMA, TOWNS_FILE
+from geovw.geo.kinds import KINDS
 from geovw.geo.own_places import read_own_places
 
 # The codes that tell one area of a kind from another.

@@ -11,7 +11,8 @@ from pyarrow import feather
 
 from geovw.errors import GeovwError
 from geovw.geo.borders import BORDERS_FILE
-from geovw.geo.entries import FORMS, KINDS, PLACES_FILE, TOWNS_FILE, data_digest
+from geovw.geo.entries import PLACES_FILE, TOWNS_FILE, data_digest
+from geovw.geo.kinds import FORMS, KINDS
 from geovw.geo.sphere import degrees_of
 from geovw.runtime.files import atomic_write, cache_folder, digest
 from geovw.runtime.sources import code_digest

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from geovw.features.alphabet import Alphabet
+from geovw.geo.kinds import FORMS as GAZETTEER_FORMS
+from geovw.geo.kinds import KINDS
 from geovw.geo.sphere import EARTH_RADIUS_KM, to_vectors
 from geovw.runtime.compiled import Record, inner, kernel, table_size
 from geovw.toponyms.lexicon import LANGUAGES
@@ -16,10 +18,9 @@ if TYPE_CHECKING:
 
     from geovw.geo.gazetteer import Gazetteer
 
-KINDS = ("town", "district", "region", "country", "feature")
 TOWN, DISTRICT, REGION, COUNTRY, FEATURE = range(len(KINDS))
 # The gazetteer's forms of names, and alternate names in capitals, which are mostly airports' codes.
-FORMS = ("main", "alternate", "abbreviation", "code", "demonym", "shortened", "initials")
+FORMS = (*GAZETTEER_FORMS, "initials")
 N_KINDS, N_FORMS = len(KINDS), len(FORMS)
 SPELLED_OUT = sum(1 << FORMS.index(form) for form in ("main", "alternate", "demonym", "shortened"))
 WHOLE_NAME, BEGINNING = 0, 1

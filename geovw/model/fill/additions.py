@@ -23,7 +23,6 @@ _SHOWN_ANSWERS = ("radius_km", "confidence", "place", "place_km", "country", "wo
 _DARWIN_CORE_UNCERTAINTY = "coordinateUncertaintyInMeters"
 _TWO_NUMBERS = re.compile(r"[\s(\[]*(?P<first>-?\d+(?:[.,]\d+)?)[\s,;/]+-?\d[\d.,\s)\]]*")
 _THOUSANDS = r"(?:^|[\s(])-?\d{4}"
-_METRES_PER_KM = 1000
 _LITTLE_ENDIAN_WKB_POINT = b"\x01\x01\x00\x00\x00"
 _UNSURE_BELOW = 0.5
 
@@ -126,7 +125,7 @@ class Filling:
 
     def _darwin_core(self, answers: pa.Table, names: list[str]) -> dict[str, pa.Array]:
         """The uncertainty, and whichever terms about a georeference the table has a column for."""
-        metres = pc.round(pc.multiply(answers["radius_km"], _METRES_PER_KM)).cast(pa.int64())
+        metres = pc.round(pc.multiply(answers["radius_km"], values.METRES_PER_KM)).cast(pa.int64())
         cells = {find_column(_DARWIN_CORE_UNCERTAINTY, names) or _DARWIN_CORE_UNCERTAINTY: metres}
         terms = {
             "geodeticDatum": "EPSG:4326",
