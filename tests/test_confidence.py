@@ -13,11 +13,18 @@ def errors_km(answers, rows):
     return distance_km(answers[["lat", "lon"]].to_numpy(), rows[["lat", "lon"]].to_numpy())
 
 
+@pytest.fixture(scope="module")
+def well_calibrated(tmp_path_factory):
+    """With so many dev rows, the standard error of a confidence is under two points."""
+    corpus = documents(2000).assign(split=["train"] * 1000 + ["dev"] * 1000)
+    return geovw.train(corpus, tmp_path_factory.mktemp("confidence") / "model", quiet=True)
+
+
 @pytest.mark.parametrize("near_km", [3, 8, 15, 161, 3000])
-def test_confidence_is_calibrated_at_any_distance_and_moves_no_point(model, near_km):
-    rows = documents(600, seed=9)
+def test_confidence_is_calibrated_at_any_distance_and_moves_no_point(well_calibrated, near_km):
+    model, rows = well_calibrated, documents(2000, seed=9)
     answers = model.predict(rows.text, near_km=near_km)
-    assert answers.confidence.mean() == pytest.approx((errors_km(answers, rows) <= near_km).mean(), abs=0.09)
+    assert answers.confidence.mean() == pytest.approx((errors_km(answers, rows) <= near_km).mean(), abs=0.06)
     pd.testing.assert_frame_equal(
         answers.drop(columns="confidence"), model.predict(rows.text).drop(columns="confidence")
     )

@@ -59,15 +59,16 @@ def test_node_probabilities_equal_those_of_plain_vw(tmp_path, training_set, sett
     model = geovw.load(result / "model")
     tree, layout = model.locator.tree, load(next(tmp_path.glob("work/*/grid/*/0")), "layout", Layout)
     log_p = log_p_of_all_nodes(model, read(model, pd.read_parquet(training_set).text[:280]))
-    parents = np.flatnonzero(tree.n_children > 1)
-    for parent in parents:
+    # VW reads values to six decimals, and the scale-free online rules give small values large weights.
+    tolerance = 1e-4 if settings.get("optimizer") == "online" else 1e-5
+    for parent in np.flatnonzero(tree.n_children > 1):
         files = result / "vw" / str(parent)
         arguments = ["-t", "-i", f"{files}.model", "--probabilities", "--predict_only_model", "--quiet", "--noconstant"]
         workspace = Workspace(arg_list=[*arguments, "--loss_function", "logistic"])
         theirs = [workspace.predict(line) for line in files.with_suffix(".vw").read_text().splitlines()]
         rows = log_p[examples(tree, layout, parent)[0]]
         ours = np.exp(rows[:, tree.first_child[parent] : tree.first_child[parent + 1]] - rows[:, [parent]])
-        np.testing.assert_allclose(ours, theirs, atol=1e-5, rtol=0)
+        np.testing.assert_allclose(ours, theirs, atol=tolerance, rtol=0)
 
 
 def test_leaf_probabilities_sum_to_one(hierarchy):

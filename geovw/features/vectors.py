@@ -22,6 +22,7 @@ class Weighting(NamedTuple):
     lead_words: int = 20
     gram_weight: float = 0.35
     """A word has about ten character n-grams, which would drown it."""
+    concentration_power: float = 0.75
 
     @classmethod
     def of(cls, scheme: str, max_features: int, lead_weight: float, *, has_users: bool) -> "Weighting":
@@ -40,8 +41,8 @@ class Vectors(NamedTuple):
 def weigh(bags: Bags, weighting: Weighting) -> Vectors:
     """Keep the features with the greatest tf-idf times geographic concentration.
 
-    Tf-idf is sublinear in the count and has unit length. For classifying it leans to concentrated features, by the
-    fourth root. For `similarity` it squares the idf instead, as the rarest words tell neighbouring towns apart.
+    Tf-idf is sublinear in the count and has unit length. For classifying it is multiplied by a power of the
+    concentration. For `similarity` it squares the idf instead, as the rarest words tell neighbouring towns apart.
     """
     return Vectors(*_weigh(bags, weighting))
 
@@ -75,7 +76,7 @@ def _kth_largest(values: np.ndarray, n: int, k: int) -> np.float32:
 
 @kernel
 def _weigh(bags: Bags, weighting: Weighting) -> tuple:
-    scheme, max_features, lead_weight, lead_words, gram_weight = weighting
+    scheme, max_features, lead_weight, lead_words, gram_weight, concentration_power = weighting
     n_documents, size = len(bags.start) - 1, len(bags.feature)
     start, feature, value = np.zeros(n_documents + 1, np.int64), np.empty(size, np.int32), np.empty(size, np.float32)
     tfidf, information = np.empty(size, np.float32), np.empty(size, np.float32)
@@ -112,7 +113,7 @@ def _weigh(bags: Bags, weighting: Weighting) -> tuple:
                 continue
             ties -= information[entry] == least
             if scheme == _TFIDF:
-                value[n] = tfidf[entry] * np.sqrt(np.sqrt(bags.concentration[entry]))
+                value[n] = tfidf[entry] * bags.concentration[entry] ** np.float32(concentration_power)
             elif scheme == _SIMILARITY:
                 value[n] = tfidf[entry]
             elif scheme == _MEAN:

@@ -11,12 +11,7 @@ from geovw.features.tokens import Tokens
 from geovw.runtime.compiled import kernel
 from geovw.runtime.store import load, save
 
-# A feature's spread is shrunk toward the corpus's as if this many documents had been seen anywhere.
-PRIOR_DOCUMENTS = 0.5
-# A feature that is spread as widely as the corpus keeps a little weight.
-LEAST_CONCENTRATION = 0.02
-# The columns of a feature's sums, and of its saved scores.
-UNIT_VECTOR, N_DOCUMENTS = slice(0, 3), 3
+# The columns of a feature's saved scores.
 IDF, CONCENTRATION = range(2)
 
 
@@ -48,13 +43,13 @@ class Vocabulary(NamedTuple):
     statistics: Statistics
 
     @classmethod
-    def from_sums(cls, recipe: Recipe, keys: np.ndarray, sums: np.ndarray, corpus_sum: np.ndarray) -> "Vocabulary":
-        """`sums` holds the summed unit vectors and the number of each feature's documents; `corpus_sum`, of all."""
-        idf = np.log((1 + corpus_sum[N_DOCUMENTS]) / (1 + sums[:, N_DOCUMENTS])) + 1
-        scores = np.column_stack([idf, concentration(sums, corpus_sum)]).astype(np.float32)
-        return cls(
-            recipe, index_keys(keys), Statistics(scores, int(corpus_sum[N_DOCUMENTS]), int(sums[:, N_DOCUMENTS].sum()))
-        )
+    def of(
+        cls, recipe: Recipe, keys: np.ndarray, frequency: np.ndarray, concentration: np.ndarray, n_documents: int
+    ) -> "Vocabulary":
+        """From ascending keys, and for each the number of training documents that have it and its concentration."""
+        idf = np.log((1 + n_documents) / (1 + frequency)) + 1
+        scores = np.column_stack([idf, concentration]).astype(np.float32)
+        return cls(recipe, index_keys(keys), Statistics(scores, n_documents, int(frequency.sum())))
 
     @classmethod
     def open(cls, folder: Path) -> "Vocabulary":
@@ -71,19 +66,6 @@ class Vocabulary(NamedTuple):
     def bags(self, tokens: Tokens) -> Bags:
         hashed = extract(tokens, self.recipe)
         return Bags(*_known(hashed, find_all(self.keys, hashed.key), self.statistics.scores))
-
-
-def concentration(sums: np.ndarray, corpus_sum: np.ndarray) -> np.ndarray:
-    """Minus the log of a feature's spread about its own centroid, as a share of the corpus's spread."""
-
-    def scatter(total: np.ndarray) -> np.ndarray:
-        """The sum of the documents' squared distances from their mean."""
-        n_documents = total[..., N_DOCUMENTS]
-        return np.maximum(n_documents - (total[..., UNIT_VECTOR] ** 2).sum(axis=-1) / np.maximum(n_documents, 1), 0)
-
-    corpus_variance = max(float(scatter(corpus_sum)) / corpus_sum[N_DOCUMENTS], 1e-14)
-    share = (scatter(sums) / corpus_variance + PRIOR_DOCUMENTS) / (sums[:, N_DOCUMENTS] + PRIOR_DOCUMENTS)
-    return np.maximum(-np.log(share), LEAST_CONCENTRATION)
 
 
 @kernel

@@ -16,7 +16,7 @@ from geovw.runtime.compiled import chain, kernel
 N_SHOWN = 5
 _WORDS_TRIED = 200
 # A word that is used everywhere still shifts the odds a little, but by chance.
-_LEAST_LOG_LIFT, _LEAST_CONCENTRATION = np.log(1.5), 0.15
+_LEAST_LOG_LIFT, _LEAST_CONCENTRATION = np.log(1.5), 0.025
 _AT, _HASH, _SEMICOLON, _BLANK, _NEWLINE = b"@#; \n"
 
 

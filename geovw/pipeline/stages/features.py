@@ -3,14 +3,16 @@ from pathlib import Path
 
 import numpy as np
 
+from geovw.blend.scales import NEAR, scales_for
 from geovw.errors import GeovwError
 from geovw.features.census import Census, mention_keys
+from geovw.features.concentration import Usage, concentration
 from geovw.features.extract import Hashed, Recipe, extract, mask_rare_words
 from geovw.features.keys import index_keys
 from geovw.features.tokens import Tokens
 from geovw.features.vectors import Weighting
 from geovw.features.vocabulary import Vocabulary
-from geovw.geo.sphere import to_vectors
+from geovw.geo.sphere import EARTH_RADIUS_KM, centre, distance_km, to_vectors
 from geovw.pipeline.job import Job
 from geovw.pipeline.task import Task
 from geovw.runtime.files import write_json
@@ -51,23 +53,23 @@ def _count_features(job: Job) -> Vocabulary:
         for choice in (settings.bigrams, settings.character_grams)
     )
     recipe = Recipe(bigrams, grams, settings.words, settings.mentions)
-    vectors, users = to_vectors(job.training_degrees()), job.corpus.rows["author"].to_numpy()[rows]
+    users = job.corpus.rows["author"].to_numpy()[rows]
     min_users = settings.min_users if job.has_users else 1
     # The people in a corpus must not be found by their handles, however many friends mention them.
     withheld = mention_keys(job.corpus.handles(), len(short)) if min_users > 1 else None
 
-    def count(features: Callable[[Tokens], Hashed]) -> tuple[np.ndarray, np.ndarray]:
+    def count(features: Callable[[Tokens], Hashed]) -> tuple[np.ndarray, Usage]:
         census = Census(min_users, withheld)
         for own, hashed in job.each_part(rows, features):
-            census.add(hashed, vectors[own], users[own])
+            census.add(hashed, users[own])
         return census.result()
 
     if min_users > 1 and grams.any():
         whole_words = recipe._replace(character_grams=np.zeros_like(grams))
         shared = index_keys(count(lambda tokens: extract(tokens, whole_words))[0])
-        keys, sums = count(lambda tokens: extract(mask_rare_words(tokens, shared), recipe))
+        keys, usage = count(lambda tokens: extract(mask_rare_words(tokens, shared), recipe))
     else:
-        keys, sums = count(lambda tokens: extract(tokens, recipe))
+        keys, usage = count(lambda tokens: extract(tokens, recipe))
     if not len(keys):
         raise GeovwError(
             f"No word is shared by {settings.min_users} users of the training documents, so nothing can be learned "
@@ -75,4 +77,10 @@ def _count_features(job: Job) -> Vocabulary:
             if job.has_users and lengths.any()
             else "The training documents have no words to learn from."
         )
-    return Vocabulary.from_sums(recipe, keys, sums, np.append(vectors.sum(axis=0), len(rows)))
+    return Vocabulary.of(recipe, keys, usage.n_documents, _concentration(job, usage), len(rows))
+
+
+def _concentration(job: Job, usage: Usage) -> np.ndarray:
+    degrees = job.training_degrees()
+    scales_km = scales_for(float(np.median(distance_km(degrees, centre(degrees)))))[NEAR:]
+    return concentration(usage, EARTH_RADIUS_KM * to_vectors(degrees), job.users(job.rows("train")), scales_km)
