@@ -163,6 +163,8 @@ _TEXT = {
     "passes": 12,
     "leaf_documents": 30,
     "min_documents": 2,
+    "feature_budget": 1_000_000,
+    "least_features": 24,
 }
 _PROFILE = ["user_location", "user_description", "time_zone"]
 

@@ -9,11 +9,13 @@ from geovw.runtime.compiled import kernel, subroutine
 from geovw.runtime.threads import in_threads
 
 MIN_DOCUMENTS, _MIN_DOCUMENTS_A_FOLD = 20, 6
-_BATCH, _RATE, _DECAY = 16, 0.004, 0.1
+_BATCH, _RATE, _DECAY = 16, 0.008, 0.1
+# Fewer documents than make a round are learned more slowly, by their share of it to this power.
+_SLOWING_POWER = 0.75
 # Adam's memory of the gradient and of its square, and what it adds to the root of that.
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.99, 0.01
 _STEPS_AVERAGED = 100
-_MAX_ROUNDS, _PATIENCE, _DOCUMENTS_A_ROUND, _LEAST_GAIN = 24, 3, 1000, 1e-3
+_MAX_ROUNDS, _PATIENCE, _DOCUMENTS_A_ROUND, _LEAST_GAIN = 24, 2, 1000, 2e-3
 # Most candidates have next to no mass and no part in the truth, and skipping them makes a step many times quicker.
 _LEAST_ERROR = 1e-3
 # Keeps a flag that is seldom set from becoming a huge number when it is.
@@ -57,7 +59,7 @@ class _Learner:
         passes = max(1, _DOCUMENTS_A_ROUND // len(self._rows))
         rows = np.concatenate([self._random.permutation(self._rows) for _ in range(passes)])
         weights, gradient = self._view(self._adam.weights), self._view(self._adam.gradient)
-        rate = _RATE * min(1, len(self._rows) / _DOCUMENTS_A_ROUND) ** 0.5
+        rate = _RATE * min(1, len(self._rows) / _DOCUMENTS_A_ROUND) ** _SLOWING_POWER
         self._steps = _learn(weights, gradient, self._adam, self._examples, rows, self._steps, rate)
         return self._view(self._adam.average.copy())
 

@@ -25,7 +25,7 @@ _BYTES_A_TOKENS_JOB = 500 * 10**6
 # What a download and the built-in corpus are taken to weigh, since jobs are laid out before either is opened.
 _REMOTE_BYTES, _BUILT_IN_BYTES = 200 * 10**6, 10**6
 # With the root's own job these make 2, 4, 8 and 32, which fill any usual number of cores.
-_BATCHES_BY_BYTES = {10**5: 1, 4 * 10**8: 3, 2 * 10**9: 7}
+_BATCHES_BY_BYTES = {10**5: 1, 8 * 10**6: 3, 2 * 10**9: 7}
 _MOST_BATCHES = 31
 _NOT_FOR_READING = {
     *("holdout_max", "label_keys", "cities", "user_point", "city_min_posts", "city_radius_km"),

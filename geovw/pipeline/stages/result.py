@@ -1,6 +1,7 @@
 """The last job of a configuration: make the model, fit it on dev, and score it."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from geovw.features import alphabet
 from geovw.geo.sphere import PRIVATE_DECIMALS
 from geovw.geo.towns import snapshot
 from geovw.model.columns import answer_columns
-from geovw.model.locator import Locator, in_batches, joined
+from geovw.model.locator import Locator, batches_of, joined
 from geovw.pipeline.assemble import assemble, city_source
 from geovw.pipeline.job import Job
 from geovw.pipeline.kept_vw import keep_vw_files
@@ -29,6 +30,7 @@ from geovw.pipeline.task import Task
 from geovw.runtime.files import remove, remove_drafts, write_json
 from geovw.runtime.publishing import published
 from geovw.runtime.store import publish
+from geovw.runtime.threads import in_threads
 from geovw.settings import Settings
 
 
@@ -38,7 +40,9 @@ def run(task: Task, scratch: Path) -> None:
     job = Job(task)
     job.settings = Settings(**settings)
     remove_drafts(folder)
-    assemble(job, arrays)
+    with ThreadPoolExecutor(1) as pool:  # Assembling keeps only one core busy for long stretches.
+        recording = pool.submit(record_corpus, job.corpus, arrays)
+        assemble(job, arrays)
     locator = Locator(arrays, settings)
     locator = locator.using({name: evidence.for_tuning(job) for name, evidence in locator.evidence.items()})
     combiner, rows, answers = _fit_and_answer(job, locator)
@@ -63,7 +67,7 @@ def run(task: Task, scratch: Path) -> None:
         "settings": settings | {"geonames": geonames and geonames.name},
         "fields": job.fields,
         "text_column": job.corpus.tally.text_column,
-        "corpus": record_corpus(job.corpus, arrays),
+        "corpus": recording.result(),
         "dumps": _dumps(task),
         "has_users": job.has_users,
         "has_cities": bool(city_source(job)),
@@ -93,7 +97,8 @@ def _fit_and_answer(job: Job, locator: Locator) -> tuple[Combiner, np.ndarray, A
 
     def over(rows: np.ndarray, work: Callable[[Texts], Any]) -> list[Any]:
         parts = job.documents(rows, ["text", *job.fields])
-        return [in_batches(work, list(texts.values()), job.task.threads) for _, texts in parts]
+        batches = (batch for _, texts in parts for batch in batches_of(list(texts.values())))
+        return list(in_threads(work, batches, job.task.threads))
 
     # Without dev rows, no texts still give arrays of the right shape.
     candidates = joined(over(fitted, locator.candidates) or [locator.candidates([[]] * (1 + len(job.fields)))])
