@@ -22,7 +22,7 @@ class Weighting(NamedTuple):
     lead_words: int = 20
     gram_weight: float = 0.35
     """A word has about ten character n-grams, which would drown it."""
-    concentration_power: float = 0.75
+    concentration_power: float = 0.5
 
     @classmethod
     def of(cls, scheme: str, max_features: int, lead_weight: float, *, has_users: bool) -> "Weighting":
