@@ -5,7 +5,6 @@ For each writer, count the others who are nearby, and divide by the number that 
 being rare, and a word with two homes is still local.
 """
 
-from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +32,7 @@ class Usage(NamedTuple):
 def concentration(usage: Usage, points_km: np.ndarray, writer: np.ndarray, scales_km: np.ndarray) -> np.ndarray:
     """Given each document's `(n, 3)` point and writer: the mean over the distances at which others count as nearby."""
     positions_km, lifts = np.ascontiguousarray(points_km.T, np.float32), []
-    sample_km = np.ascontiguousarray(positions_km[:, :: ceil(len(points_km) / _DENSITY_SAMPLE)])
+    sample_km = positions_km.take(np.random.default_rng(0).permutation(len(points_km))[:_DENSITY_SAMPLE], axis=1)
     for scale_km in scales_km:
         positions = positions_km / np.float32(scale_km)
         density = _density(positions, sample_km / np.float32(scale_km))

@@ -17,7 +17,7 @@ IDF, CONCENTRATION = range(2)
 
 class Statistics(NamedTuple):
     scores: np.ndarray
-    """For each feature: inverse document frequency, then geographic concentration."""
+    """For each feature: inverse document frequency, then `concentration`."""
     n_documents: int
     n_entries: int
     """Distinct features, summed over the training documents."""
