@@ -1,10 +1,11 @@
 """Fitting the blend: maximum likelihood of the true points, stopped when held-out documents stop gaining."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from geovw.blend.mixture import Blend, forward, masses
+from geovw.blend.mixture import Blend, fill_masses, forward, masses
 from geovw.runtime.compiled import kernel, subroutine
 from geovw.runtime.threads import in_threads
 
@@ -15,7 +16,7 @@ _SLOWING_POWER = 0.75
 # Adam's memory of the gradient and of its square, and what it adds to the root of that.
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.99, 0.01
 _STEPS_AVERAGED = 100
-_MAX_ROUNDS, _PATIENCE, _DOCUMENTS_A_ROUND, _LEAST_GAIN = 24, 2, 1000, 2e-3
+_MAX_ROUNDS, _PATIENCE, _DOCUMENTS_A_ROUND, _LEAST_GAIN = 24, 2, 1000, 5e-3
 # Most candidates have next to no mass and no part in the truth, and skipping them makes a step many times quicker.
 _LEAST_ERROR = 1e-3
 # Keeps a flag that is seldom set from becoming a huge number when it is.
@@ -80,15 +81,14 @@ def fit_blend(start: Blend, examples: Examples, fold: np.ndarray, threads: int) 
         noise = np.random.default_rng(0).normal(0, len(to_raw) ** -0.5, start.hidden.shape)
         begin = begin._replace(hidden=noise.astype(np.float32))
     learners = [_Learner(begin, examples, rows) for rows in halves]
-    held_out = [(evidence[rows], preference[rows]) for rows in halves[::-1]]
 
-    def learn_and_try(side: int) -> np.ndarray:
-        return masses(learners[side].learn(), *held_out[side])
+    def learn_and_try(mass: np.ndarray, side: int) -> None:
+        fill_masses(learners[side].learn(), evidence, preference, halves[1 - side], mass)
 
     best_rounds, best_fit = 0, log_likelihood(best_mass, examples)
     for rounds in range(1, _MAX_ROUNDS + 1):
         mass = np.empty_like(best_mass)
-        mass[halves[1]], mass[halves[0]] = in_threads(learn_and_try, (0, 1), threads)
+        list(in_threads(partial(learn_and_try, mass), (0, 1), threads))
         if (fit := log_likelihood(mass, examples)) > best_fit + _LEAST_GAIN:
             best_rounds, best_fit, best_mass = rounds, fit, mass
         elif rounds >= best_rounds + _PATIENCE:

@@ -110,10 +110,15 @@ def forward(blend: Blend, evidence: np.ndarray, preference: np.ndarray, hidden: 
     flat_mass /= total
 
 
-@kernel
 def masses(blend: Blend, evidence: np.ndarray, preference: np.ndarray) -> np.ndarray:
     """`(documents, scales, slots)` probabilities, which sum to 1 for each document."""
-    mass, hidden = np.empty_like(preference), np.empty((len(blend.hidden), evidence.shape[2]), np.float32)
-    for document in range(len(evidence)):
-        forward(blend, evidence[document], preference[document], hidden, mass[document])
+    mass = np.empty_like(preference)
+    fill_masses(blend, evidence, preference, np.arange(len(mass)), mass)
     return mass
+
+
+@kernel
+def fill_masses(blend: Blend, evidence: np.ndarray, preference: np.ndarray, rows: np.ndarray, mass: np.ndarray) -> None:
+    hidden = np.empty((len(blend.hidden), evidence.shape[2]), np.float32)
+    for document in rows:
+        forward(blend, evidence[document], preference[document], hidden, mass[document])

@@ -13,7 +13,7 @@ from geovw.geo.sphere import EARTH_RADIUS_KM, PRIVATE_DECIMALS, degrees_of, near
 from geovw.runtime.store import save
 
 
-def learn_evidence(training: Training, cities: pa.Table | None, folder: Path) -> None:
+def learn_evidence(training: Training, cities: pa.Table | None, folder: Path, threads: int = 1) -> None:
     """Save every kind's parts, the sites and their labels. With a city grid, each site moves to its city's point."""
     settings, (tree, layout) = training.settings, training.grid
     places, on_cities = load_gazetteer(settings.geonames_file).places, settings.grid == "city"
@@ -25,7 +25,7 @@ def learn_evidence(training: Training, cities: pa.Table | None, folder: Path) ->
             degrees = degrees.round(PRIVATE_DECIMALS)
         n_sites += len(degrees)
         points.append(degrees)
-        nodes.append(layout.leaf[nearest(degrees, training.training_degrees())] if node is None else node)
+        nodes.append(layout.leaf[nearest(degrees, training.training_degrees(), threads)] if node is None else node)
         names.append(np.full(len(degrees), -1) if place is None else place)
     degrees, place, site_cities = np.vstack(points), np.concatenate(names), None
     if cities is not None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geovw.runtime.compiled import kernel, subroutine
+from geovw.runtime.threads import in_threads
 
 # A feature that is spread as widely as the corpus keeps a little weight.
 LEAST_CONCENTRATION = 0.01
@@ -29,16 +30,19 @@ class Usage(NamedTuple):
     document: np.ndarray
 
 
-def concentration(usage: Usage, points_km: np.ndarray, writer: np.ndarray, scales_km: np.ndarray) -> np.ndarray:
+def concentration(
+    usage: Usage, points_km: np.ndarray, writer: np.ndarray, scales_km: np.ndarray, threads: int = 1
+) -> np.ndarray:
     """Given each document's `(n, 3)` point and writer: the mean over the distances at which others count as nearby."""
-    positions_km, lifts = np.ascontiguousarray(points_km.T, np.float32), []
-    sample_km = positions_km.take(np.random.default_rng(0).permutation(len(points_km))[:_DENSITY_SAMPLE], axis=1)
-    for scale_km in scales_km:
-        positions = positions_km / np.float32(scale_km)
-        density = _density(positions, sample_km / np.float32(scale_km))
-        log_lift, n_writers = _held_out_lift(usage, positions, density, writer.astype(np.int32))
-        lifts.append(log_lift)
-    log_lift, is_shared = np.mean(lifts, axis=0), n_writers > 0
+    sample = np.random.default_rng(0).permutation(len(points_km))[:_DENSITY_SAMPLE]
+
+    def at_scale(scale_km: float) -> tuple[np.ndarray, np.ndarray]:
+        positions = np.ascontiguousarray(points_km.T / scale_km, np.float32)
+        density = _density(positions, positions.take(sample, axis=1))
+        return _held_out_lift(usage, positions, density, writer.astype(np.int32))
+
+    log_lifts, (n_writers, *_) = zip(*in_threads(at_scale, scales_km, threads), strict=True)
+    log_lift, is_shared = np.mean(log_lifts, axis=0), n_writers > 0
     if not is_shared.any():
         return np.full(len(n_writers), LEAST_CONCENTRATION)
     is_rarest = n_writers == n_writers[is_shared].min()

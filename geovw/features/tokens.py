@@ -51,7 +51,7 @@ for _bit, _characters in _GAP_CHARACTERS.items():
     _GAP_OF[list(map(ord, _characters))] = _bit
 
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
-_AT, _HASH, _COLON, _SLASH, _UNDERSCORE, _BLANK = b"@#:/_ "
+_AT, _HASH, _COLON, _SLASH, _UNDERSCORE, _BLANK, _A, _Z = b"@#:/_ az"
 
 
 class Tokens(NamedTuple):
@@ -208,6 +208,10 @@ def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet, offsets
                         for index in range(fold_start[fold], fold_start[fold + 1]):
                             letters[written] = folds[index]
                             written += 1
+                # Most letters are a to z, which need none of the tables.
+                while kind <= DIGIT and at < end and _A <= data[at] <= _Z and written - first < MAX_WORD_LETTERS:
+                    letters[written] = data[at]
+                    written, at, n_bases = written + 1, at + 1, n_bases + 1
             for index in range(first, written):
                 state = (state ^ np.uint64(letters[index])) * _FNV_PRIME
             state = mix(state)

@@ -52,9 +52,9 @@ def chord(distance_km: float) -> float:
     return float(2 * np.sin(min(distance_km / EARTH_RADIUS_KM, np.pi) / 2))
 
 
-def nearest(degrees: np.ndarray, among_degrees: np.ndarray) -> np.ndarray:
+def nearest(degrees: np.ndarray, among_degrees: np.ndarray, threads: int = 1) -> np.ndarray:
     """For each point, the index of the nearest one in `among_degrees`."""
     from scipy.spatial import KDTree
 
     tree = KDTree(to_vectors(among_degrees), balanced_tree=False, compact_nodes=False)
-    return np.asarray(tree.query(to_vectors(degrees))[1])
+    return np.asarray(tree.query(to_vectors(degrees), workers=threads)[1])

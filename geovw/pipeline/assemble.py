@@ -42,7 +42,7 @@ def assemble(job: Job, out: Path) -> None:
     else:
         _save_language_models(job, out)
 
-    learn_evidence(job, load_cities(source) if (source := city_source(job)) else None, out)
+    learn_evidence(job, load_cities(source) if (source := city_source(job)) else None, out, job.task.threads)
 
 
 def _save_language_models(job: Job, out: Path) -> None:

@@ -83,4 +83,5 @@ def _count_features(job: Job) -> Vocabulary:
 def _concentration(job: Job, usage: Usage) -> np.ndarray:
     degrees = job.training_degrees()
     scales_km = scales_for(float(np.median(distance_km(degrees, centre(degrees)))))[NEAR:]
-    return concentration(usage, EARTH_RADIUS_KM * to_vectors(degrees), job.users(job.rows("train")), scales_km)
+    writers = job.users(job.rows("train"))
+    return concentration(usage, EARTH_RADIUS_KM * to_vectors(degrees), writers, scales_km, job.task.threads)
