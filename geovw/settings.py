@@ -171,7 +171,7 @@ _PROFILE = ["user_location", "user_description", "time_zone"]
 PRESETS: dict[str, dict[str, Any]] = {
     "hierlr": {},
     "text": _TEXT,
-    "full": _TEXT | {"evidence": ["neighbours", "places"], "passes": 10, "leaf_documents": 40},
+    "full": _TEXT | {"evidence": ["neighbours", "places"], "passes": 9, "leaf_documents": 40},
     "fast": {
         **_TEXT,
         **{"optimizer": "online", "passes": 1, "leaf_documents": 200},
