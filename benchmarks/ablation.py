@@ -17,7 +17,7 @@ from geovw.runtime.files import read_json
 PARTS = {
     "best cell": {"evidence": [], "combine": "cell"},
     "blend of cells": {"evidence": []},
-    "+ neighbours (`text`)": {"evidence": ["neighbours"]},
+    "+ neighbours": {"evidence": ["neighbours"]},
     "+ places alone": {"evidence": ["places"]},
     "+ both (`full`)": {},
 }
