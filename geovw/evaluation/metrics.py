@@ -47,17 +47,12 @@ def figures(error_km: np.ndarray, near_km: float | None = None) -> dict[str, Any
     return dict(zip(_names(near_km), values, strict=True)) | {"n": len(error_km)}
 
 
-def spread_km(degrees: np.ndarray) -> float:
-    """The median distance of some points from their centroid."""
-    return float(np.median(sphere.distance_km(degrees, np.broadcast_to(sphere.centre(degrees), degrees.shape))))
-
-
 def by_distance(error_km: np.ndarray, gold: np.ndarray) -> dict[str, float]:
     """The percentage within each of a few round distances: the greatest at which the gold points' centre is no answer.
 
     The distances depend on the points alone, so that systems are compared at the same ones.
     """
-    n_telling = max(int(np.searchsorted(_DISTANCES_KM, spread_km(gold) / 2)), _N_DISTANCES)
+    n_telling = max(int(np.searchsorted(_DISTANCES_KM, sphere.spread_km(gold) / 2)), _N_DISTANCES)
     return {f"{km:g}": percentage(error_km <= km) for km in _DISTANCES_KM[n_telling - _N_DISTANCES : n_telling]}
 
 

@@ -47,6 +47,11 @@ def distance_km(a_degrees: np.ndarray, b_degrees: np.ndarray) -> np.ndarray:
     return 2 * EARTH_RADIUS_KM * np.arctan2(np.linalg.norm(a - b, axis=1), np.linalg.norm(a + b, axis=1))
 
 
+def spread_km(degrees: np.ndarray) -> float:
+    """The median distance of some points from their centroid."""
+    return float(np.median(distance_km(degrees, centre(degrees))))
+
+
 def chord(distance_km: float) -> float:
     """The straight line between two unit vectors that lie this far apart on the ground."""
     return float(2 * np.sin(min(distance_km / EARTH_RADIUS_KM, np.pi) / 2))

@@ -14,9 +14,8 @@ import pyarrow.parquet as pq
 from geovw.corpus.documents import Tally
 from geovw.corpus.parts import Corpus
 from geovw.errors import GeovwError
-from geovw.evaluation import metrics
 from geovw.evaluation.labelled import corpus_documents
-from geovw.geo.sphere import degrees_of
+from geovw.geo.sphere import degrees_of, spread_km
 from geovw.model.outputs import writer_for
 from geovw.pipeline.train import train_model
 from geovw.runtime.publishing import output_stream
@@ -128,7 +127,7 @@ def _answers(result: Path, corpus: Corpus, keep: Sequence[str]) -> pa.Table:
 
 def ranked(rows: pa.Table) -> pa.Table:
     """With `suspicion`, greatest first: error / (error + radius + slack), which is a half at the answer's edge."""
-    error_km, slack_km = rows["error_km"].to_numpy(), _SLACK_SHARE * metrics.spread_km(degrees_of(rows))
+    error_km, slack_km = rows["error_km"].to_numpy(), _SLACK_SHARE * spread_km(degrees_of(rows))
     suspicion = error_km / (error_km + rows["radius_km"].to_numpy() + slack_km)
     rows = rows.append_column("suspicion", pa.array(suspicion.round(6), mask=np.isnan(suspicion)))
     return rows.sort_by([("suspicion", "descending"), ("id", "ascending")])

@@ -12,7 +12,7 @@ from geovw.features.keys import index_keys
 from geovw.features.tokens import Tokens
 from geovw.features.vectors import Weighting
 from geovw.features.vocabulary import Vocabulary
-from geovw.geo.sphere import EARTH_RADIUS_KM, centre, distance_km, to_vectors
+from geovw.geo.sphere import EARTH_RADIUS_KM, spread_km, to_vectors
 from geovw.pipeline.job import Job
 from geovw.pipeline.task import Task
 from geovw.runtime.files import write_json
@@ -82,6 +82,6 @@ def _count_features(job: Job) -> Vocabulary:
 
 def _concentration(job: Job, usage: Usage) -> np.ndarray:
     degrees = job.training_degrees()
-    scales_km = scales_for(float(np.median(distance_km(degrees, centre(degrees)))))[NEAR:]
+    scales_km = scales_for(spread_km(degrees))[NEAR:]
     writers = job.users(job.rows("train"))
     return concentration(usage, EARTH_RADIUS_KM * to_vectors(degrees), writers, scales_km, job.task.threads)
