@@ -21,6 +21,7 @@ ONLINE_ARGUMENTS = [
     "--coin",
     "--pistol",
 ]
+SCALE_FREE_RULES = {"--normalized", "--coin", "--pistol"}
 
 
 def read(model, texts):
@@ -60,7 +61,7 @@ def test_node_probabilities_equal_those_of_plain_vw(tmp_path, training_set, sett
     tree, layout = model.locator.tree, load(next(tmp_path.glob("work/*/grid/*/0")), "layout", Layout)
     log_p = log_p_of_all_nodes(model, read(model, pd.read_parquet(training_set).text[:280]))
     # VW reads values to six decimals, and the scale-free online rules give small values large weights.
-    tolerance = 1e-4 if settings.get("optimizer") == "online" else 1e-5
+    tolerance = 1e-5 if SCALE_FREE_RULES.isdisjoint(settings.get("vw_arguments", "").split()) else 1e-4
     for parent in np.flatnonzero(tree.n_children > 1):
         files = result / "vw" / str(parent)
         arguments = ["-t", "-i", f"{files}.model", "--probabilities", "--predict_only_model", "--quiet", "--noconstant"]

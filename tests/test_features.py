@@ -97,7 +97,7 @@ def test_weightings_follow_their_definitions():
     # "the" is everywhere. The other writer of "fjord" is on the spot, where chance puts 3 in 5, and 30 are imagined.
     fjord = np.log((1 / (3 / 5) + 30) / (1 + 30))
     tfidf = np.array([(1 + np.log(3)) * LEAST_CONCENTRATION**0.5, (1 + np.log(5 / 3)) * fjord**0.5])
-    assert weights(*corpus, "tfidf") == pytest.approx(tfidf / np.linalg.norm(tfidf), abs=1e-5)
+    assert weights(*corpus, "tfidf") == pytest.approx(tfidf / np.linalg.norm(tfidf), abs=1e-6)
     assert weights(*corpus, "counts", max_features=1) == [1]
 
 
