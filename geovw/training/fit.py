@@ -74,14 +74,16 @@ def _logistic_loss(
     weights: np.ndarray, vectors: Vectors, rows: np.ndarray, labels: np.ndarray, index: np.ndarray, bias: float
 ) -> float:
     """The sum of log(1 + exp(-y w·x)) over rows and classes, y being 1 or -1. `weights` is `(indices, classes)`."""
-    total = 0.0
+    total, scores = 0.0, np.empty(weights.shape[1])
     for number, row in enumerate(rows):
-        for label in range(weights.shape[1]):
-            score = bias * weights[0, label]
-            for entry in range(vectors.start[row], vectors.start[row + 1]):
-                at = index[vectors.feature[entry]]
-                if at:
-                    score += vectors.value[entry] * weights[at, label]
+        for label in range(len(scores)):
+            scores[label] = bias * weights[0, label]
+        for entry in range(vectors.start[row], vectors.start[row + 1]):
+            at, value = index[vectors.feature[entry]], vectors.value[entry]
+            if at:
+                for label in range(len(scores)):
+                    scores[label] += value * weights[at, label]
+        for label, score in enumerate(scores):
             margin = score if label == labels[number] else -score
             total += np.log1p(np.exp(-min(max(margin, -_VW_SCORE_LIMIT), _VW_SCORE_LIMIT)))
     return total

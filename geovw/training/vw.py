@@ -21,6 +21,8 @@ from geovw.training.vw_options import UPDATE_RULES, extra_arguments
 # VW's own default can stop while the model is still the class prior.
 _TERMINATION = "1e-5"
 _NO_PROGRESS_LINES = 2**30
+# VW makes its parser's whole queue for every fit. Its default of 256 examples is a third of a small parent's time.
+_QUEUED_EXAMPLES = 32
 _LOGGED_PASS = re.compile(r"\s*(\d+) (\d+\.\d+)\s*\t")
 _SAVED_WEIGHT = np.dtype([("slot", "<u4"), ("weight", "<f4")])
 
@@ -90,6 +92,7 @@ def _arguments(shard: Shard, settings: Settings, passes: int) -> list[str]:
     n_classes, extra = shard.problem.n_classes, extra_arguments(settings.vw_arguments, settings.optimizer)
     arguments = ["--data", shard.path, "--predict_only_model", "--bit_precision", shard.bits]
     arguments += ["--oaa", n_classes, "--indexing", 1, "--loss_function", "logistic", "--noconstant", "--holdout_off"]
+    arguments += ["--example_queue_limit", _QUEUED_EXAMPLES]
     if settings.keep_vw:
         arguments += ["--final_regressor", shard.path.with_suffix(".model")]
     if passes > 1:
