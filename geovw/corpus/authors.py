@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geovw.corpus.checks import as_mask
-from geovw.corpus.rows import CONTENT, Rows
+from geovw.corpus.rows import IDENTITY, Rows
 from geovw.corpus.values import blank_to_null
 from geovw.errors import GeovwError
 from geovw.geo import sphere
@@ -137,7 +137,7 @@ def _recurring(rows: Rows, column: pa.ChunkedArray) -> _Recurring | None:
     filled = np.flatnonzero(as_mask(column.is_valid()))
     values = pc.index_in(column.drop_null(), column.unique()).to_numpy()
     # The anchor is chosen by hash, so that the order of the rows does not matter.
-    hashes, greatest = rows[CONTENT][filled], np.zeros(len(column), np.uint64)
+    hashes, greatest = rows[IDENTITY][filled], np.zeros(len(column), np.uint64)
     np.maximum.at(greatest, values, hashes)
     is_anchor, anchor_of = hashes == greatest[values], np.zeros(len(column), np.int64)
     anchor_of[values[is_anchor]] = filled[is_anchor]
@@ -147,7 +147,7 @@ def _recurring(rows: Rows, column: pa.ChunkedArray) -> _Recurring | None:
 
 def _is_local(rows: Rows, recurring: _Recurring) -> bool:
     """Whether rows lie near the anchor of their own value, much more often than near that of another."""
-    sample = np.argsort(rows[CONTENT][recurring.row])[: N_SAMPLED_VALUES * FEWEST_ACCOUNTS]
+    sample = np.argsort(rows[IDENTITY][recurring.row])[: N_SAMPLED_VALUES * FEWEST_ACCOUNTS]
     row, anchor = recurring.row[sample], recurring.anchor[sample]
     own_km, other_km = rows.apart_km(row, anchor), rows.apart_km(row, np.roll(anchor, 1))
     return any(
@@ -158,7 +158,7 @@ def _is_local(rows: Rows, recurring: _Recurring) -> bool:
 
 def _is_place_or_time(rows: Rows, column: pa.ChunkedArray, anchors: np.ndarray) -> bool:
     """Whether most values are times, measures, what their texts are about, or the names of places where they lie."""
-    sample = np.sort(anchors[np.argsort(rows[CONTENT][anchors])[:N_SAMPLED_VALUES]])
+    sample = np.sort(anchors[np.argsort(rows[IDENTITY][anchors])[:N_SAMPLED_VALUES]])
     values = column.take(sample)
     texts = [text.casefold() for piece in rows.read("text", sample) for text in piece.to_pylist()]
     names = [value.partition(",")[0].strip() for value in values.to_pylist()]

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from geovw.corpus import sketches
 from geovw.corpus.checks import as_mask
 from geovw.corpus.hashing import hash_strings, is_repeated
-from geovw.corpus.rows import CONTENT, Rows
+from geovw.corpus.rows import IDENTITY, Rows
 
 # Nobody writes this many bytes of letters twice by chance: about eight English words, or fourteen Chinese characters.
 DISTINCTIVE_BYTES = 40
@@ -84,7 +84,7 @@ def _among(rows: Rows, spots: np.ndarray) -> Copies:
     # Sorted by text and then by place, a row's likeliest copy is the next one.
     lat, lon = rows.degrees.T
     repeated = np.flatnonzero(is_repeated(texts.key))
-    order = np.lexsort([column[repeated] for column in (rows[CONTENT], texts.is_repost, lon, lat, texts.key)])
+    order = np.lexsort([column[repeated] for column in (rows[IDENTITY], texts.is_repost, lon, lat, texts.key)])
     equal = _neighbours(repeated[order])
     equal = equal[:, _agree(texts.key, equal)]
     has_words = texts.n_bytes[equal].all(axis=0)
@@ -117,7 +117,7 @@ def _near_copies(rows: Rows, texts: _Texts, spots: np.ndarray, is_long: np.ndarr
     """Sorted neighbourhoods: in an order by a few of their sketches' bins, similar texts tend to be adjacent."""
     found, on_shared_spot, long_rows = [], np.flatnonzero(is_repeated(spots)), np.flatnonzero(is_long)
     # Sort keys are put together from 16-bit pieces, the most significant last, as one key sorts faster than four.
-    spot, tie = (hashes.view(np.uint16).reshape(len(rows), -1) for hashes in (spots, rows[CONTENT].copy()))
+    spot, tie = (hashes.view(np.uint16).reshape(len(rows), -1) for hashes in (spots, rows[IDENTITY].copy()))
     for band in np.split(texts.sketch[:, : N_ORDERS * BAND_BINS], N_ORDERS, axis=1):
         by_spot = np.column_stack([tie[:, 0], band[:, 0], spot[:, :2]])
         pairs = _similar_neighbours(on_shared_spot, by_spot, texts, SIMILAR_ON_SPOT)

@@ -11,8 +11,7 @@ from geovw.corpus.checks import as_mask, count_aside, with_reasons
 from geovw.corpus.columns import NO_COLUMN, UNCERTAINTY_KM
 from geovw.corpus.copies import Copies, find_copies
 from geovw.corpus.documents import SPLITS, Tally
-from geovw.corpus.hashing import combine, occurrence
-from geovw.corpus.rows import CONTENT, Rows
+from geovw.corpus.rows import IDENTITY, Rows
 from geovw.corpus.splits import CROSSED, DEV, NOT_GIVEN, TEST, TRAIN, Splitter
 
 DUPLICATE = "a copy of another document"
@@ -87,7 +86,7 @@ class Division:
         """For each row, the likeliest original among those with its label: no repost, the earliest, else by hash."""
         firsts, shared = np.arange(len(labels)), np.flatnonzero(np.bincount(labels)[labels] > 1)
         times = self.rows.table["date"].take(shared).cast(pa.int64()).fill_null(np.iinfo(np.int64).max).to_numpy()
-        order = shared[np.lexsort((self.rows[CONTENT][shared], times, self.copies.is_repost[shared], labels[shared]))]
+        order = shared[np.lexsort((self.rows[IDENTITY][shared], times, self.copies.is_repost[shared], labels[shared]))]
         firsts[order] = order[np.searchsorted(labels[order], labels[order])]
         return firsts
 
@@ -126,14 +125,14 @@ class Division:
 
     def _groups(self) -> np.ndarray:
         """Equal for the rows of one person. A row of nobody's goes with its original."""
-        persons, contents = people.person_keys(self.rows, self.protection), self.rows[CONTENT]
-        own = pc.coalesce(persons, combine(contents, occurrence(contents))).to_numpy()
+        persons = people.person_keys(self.rows, self.protection)
+        own = pc.coalesce(persons, self.rows[IDENTITY]).to_numpy()
         return np.where(as_mask(persons.is_valid()), own, own[self._firsts(self.copies.cluster)])
 
     def _split(self, groups: np.ndarray, *, more_dev: bool) -> None:
         given, splitter = self.codes, self.splitter
         if self.settings.split_by == "date" and not self.settings.folds:
-            self.codes = splitter.by_date(self.rows.table["date"], self.rows[CONTENT])
+            self.codes = splitter.by_date(self.rows.table["date"], self.rows[IDENTITY])
         else:
             # A place may be many people's, so it is no reason to give up rows whose splits are given.
             keys = splits.apart_by_side(groups, given) if self.protection == "places" else groups

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from geovw.corpus.columns import name_key
 from geovw.corpus.hashing import combine, hash_strings
-from geovw.corpus.rows import CONTENT, Rows
+from geovw.corpus.rows import IDENTITY, Rows
 from geovw.corpus.settings import CorpusSettings
 from geovw.geo.sphere import PRIVATE_DECIMALS
 
@@ -36,7 +36,7 @@ def choose_protection(rows: Rows, settings: CorpusSettings, text_column: str | N
 
 def are_posts(rows: Rows) -> bool:
     """Whether the texts look like those of social media."""
-    hashes = rows[CONTENT]
+    hashes = rows[IDENTITY]
     last = min(SAMPLE_TEXTS, len(rows)) - 1
     sample = np.flatnonzero(hashes <= np.partition(hashes, last)[last])
     n_marked = 0

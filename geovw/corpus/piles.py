@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from geovw.corpus import sketches
 from geovw.corpus.hashing import hash_strings, occurrence
-from geovw.corpus.rows import CONTENT, Rows
+from geovw.corpus.rows import IDENTITY, Rows
 from geovw.geo import sphere, towns
 from geovw.geo.sphere import degrees_of
 
@@ -48,7 +48,7 @@ def find_piles(rows: Rows, evidence: np.ndarray) -> list[np.ndarray]:
     fewest = max(FEWEST_DOCUMENTS, LEAST_SHARE * len(judged))
     if np.unique(points[judged], return_counts=True)[1].max(initial=0) < fewest:
         return []
-    judged = judged[np.argsort(rows[CONTENT][judged])]
+    judged = judged[np.argsort(rows[IDENTITY][judged])]
     if rows.has_users:
         # One person's posts resemble each other wherever they are.
         users = rows.table["user"].take(judged)

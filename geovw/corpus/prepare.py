@@ -16,8 +16,9 @@ from geovw.corpus.division import Division
 from geovw.corpus.documents import Tally
 from geovw.corpus.formats import FORMATS
 from geovw.corpus.hashing import combine, hash_strings, occurrence
+from geovw.corpus.identity import identities
 from geovw.corpus.people import Protection
-from geovw.corpus.rows import CONTENT, OFFSET, PART, Rows
+from geovw.corpus.rows import IDENTITY, OFFSET, PART, Rows
 from geovw.corpus.settings import CorpusSettings
 from geovw.corpus.sources import SOURCES_FILE
 from geovw.corpus.splits import Splitter
@@ -72,6 +73,7 @@ def divide(
     table, fields = _gather(batches, tally, name, bulk_filter=bulk_filter)
     if _may_be_swapped(formats, settings):
         check_on_land(degrees_of(table), name)
+    table = table.append_column(IDENTITY, pa.array(identities(Rows(table, files))))
     if bulk_filter:
         table = filters.drop(table, _is_repeated_upload(table), "a bulk upload: same user, same text", tally)
     author_fields = fields if any(FORMATS[format_name].is_table for format_name in formats) else None
@@ -91,7 +93,7 @@ def _may_be_swapped(formats: Iterable[str], settings: CorpusSettings) -> bool:
 
 
 def _gather(batches: Iterable[pa.Table], tally: Tally, name: str, *, bulk_filter: bool) -> tuple[pa.Table, list[str]]:
-    """The table of `Rows`, and the names of the fields."""
+    """The table of `Rows` but for their identities, and the names of the fields."""
     summaries, fields, has_words = [], dict[str, str](), False
     for number, batch in enumerate(batches):
         summaries.append(_summarise(batch, number, bulk_filter=bulk_filter))
@@ -109,9 +111,6 @@ def _summarise(batch: pa.Table, part: int, *, bulk_filter: bool) -> pa.Table:
     kept = [*ROW_COLUMNS, ROW, OFFSET, CITY, UNCERTAINTY_KM]
     columns = {name: batch[name] for name in kept if name in batch.column_names}
     columns[PART] = np.full(len(batch), part, np.int32)
-    # A table that pads its cells is still the same corpus.
-    text, its_id = (hash_strings(pc.utf8_trim_whitespace(batch[name])) for name in ("text", "id"))
-    columns[CONTENT] = combine(text, its_id, *degrees_of(batch).T)
     if bulk_filter:
         columns[UPLOAD] = combine(hash_strings(batch["user"]), filters.hash_word_sets(batch["text"]))
     # A copy, so that the part's pages can leave memory with its map.
@@ -120,7 +119,7 @@ def _summarise(batch: pa.Table, part: int, *, bulk_filter: bool) -> pa.Table:
 
 def _is_repeated_upload(rows: pa.Table) -> np.ndarray:
     """All but the lowest id of each user's documents with the same words."""
-    ranked = pa.table({"id": pc.utf8_lpad(rows["id"].fill_null(""), ID_DIGITS, "0"), "hash": rows[CONTENT]})
+    ranked = pa.table({"id": pc.utf8_lpad(rows["id"].fill_null(""), ID_DIGITS, "0"), "hash": rows[IDENTITY]})
     order = pc.sort_indices(ranked, [("id", "ascending"), ("hash", "ascending")]).to_numpy()
     repeated = np.empty(len(rows), bool)
     repeated[order] = occurrence(rows[UPLOAD].to_numpy()[order]) > 0

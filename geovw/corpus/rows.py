@@ -13,7 +13,7 @@ from geovw.corpus.columns import INTERNAL
 from geovw.corpus.hashing import combine
 from geovw.geo.sphere import EARTH_RADIUS_KM, degrees_of, to_vectors
 
-PART, OFFSET, CONTENT = (INTERNAL + name for name in ("part", "offset", "content"))
+PART, OFFSET, IDENTITY = (INTERNAL + name for name in ("part", "offset", "identity"))
 # So few that what is computed from them stays in the processor's cache.
 PIECE_ROWS = 4096
 
@@ -21,7 +21,7 @@ PIECE_ROWS = 4096
 @dataclass(frozen=True)
 class Rows:
     table: pa.Table
-    """`SCHEMA` without the text; each row's `PART`, its `OFFSET` there, and a hash of its `CONTENT`."""
+    """`SCHEMA` without the text; each row's `PART`, its `OFFSET` there, and its `IDENTITY`, a hash of its own."""
     files: Sequence[Path]
 
     def __len__(self) -> int:

@@ -1,5 +1,6 @@
 """Texts reduced to what a copy keeps: exact keys, and MinHash sketches by which similar texts are found."""
 
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ OPENING_BYTES, OPENING_SOUGHT_CHARACTERS = 32, 200
 _REPOST = r"^[\s\"']*(?:(?i:rt|mt)[\s:]*@[^\s:：]+[\s:：]*)+"
 _LINK = r"(?i:https?)://\S*"
 _WIDE_PUNCTUATION = r"[\x{80}-\x{bf}\x{2000}-\x{206f}\x{3000}-\x{303f}\x{fe0f}\x{feff}]"
+# Combining marks and Korean jamo, which a Mac may save in place of whole letters.
+_DECOMPOSED = r"[\pM\x{1100}-\x{11ff}]"
 _ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
 _ASCII_LOWER = bytes(range(256)).lower()
 # No UTF-8 holds this byte.
@@ -50,9 +53,16 @@ def plain(texts: Column) -> Plain:
         if needed.any():
             texts = pc.replace_with_mask(texts, needed, pc.replace_substring_regex(texts.filter(needed), pattern, ""))
     wide = pc.invert(pc.string_is_ascii(texts))
-    folded = pc.replace_substring_regex(pc.utf8_lower(texts.filter(wide)), _WIDE_PUNCTUATION, "")
+    folded = pc.replace_substring_regex(pc.utf8_lower(_composed(texts.filter(wide))), _WIDE_PUNCTUATION, "")
     texts = pc.replace_with_mask(texts, wide, folded)
     return Plain(_alphanumeric(texts), is_repost)
+
+
+def _composed(texts: pa.Array) -> pa.Array:
+    """Unicode's NFC. Few texts need it, and Python's is quicker than Arrow's."""
+    needed = pc.match_substring_regex(texts, _DECOMPOSED)
+    composed = [unicodedata.normalize("NFC", text) for text in texts.filter(needed).to_pylist()]
+    return pc.replace_with_mask(texts, needed, pa.array(composed, texts.type))
 
 
 def _matches(texts: pa.Array, pattern: str, sign: bytes) -> np.ndarray:
@@ -76,7 +86,7 @@ def _alphanumeric(texts: pa.Array) -> pa.Array:
 
 
 def text_keys(texts: Column) -> np.ndarray:
-    """Equal for texts that differ only in a repost's prefix, links, letter case, spacing and punctuation."""
+    """Equal for texts that differ only in a repost's prefix, links, case, spacing, punctuation and Unicode form."""
     return hash_strings(plain(texts).letters)
 
 

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import unicodedata
 from collections import Counter
 
 import pytest
@@ -52,6 +53,34 @@ def test_derived_splits_keep_users_whole_whatever_the_order_and_files(tmp_path, 
     assert sides(whole) == sides(pieces)
     assert sizes(whole) == {"train": 195, "dev": 75, "test": 30}
     assert set(Counter(user for user, _ in sides(whole, "user") if user).values()) == {1}
+
+
+RESAVED = {
+    "curly quotes": lambda row: row | {"text": row["text"].replace("'", "\u2019")},
+    "decomposed accents": lambda row: row | {"text": unicodedata.normalize("NFD", row["text"])},
+    "capitals": lambda row: row | {"text": row["text"].upper()},
+    "ids as floats": lambda row: row | {"id": f"{row['id']}.0"},
+}
+
+
+@pytest.mark.parametrize("resaved", RESAVED)
+@pytest.mark.parametrize("n_points", [12, 300])
+def test_derived_splits_do_not_depend_on_how_the_file_was_saved(tmp_path, resaved, n_points):
+    rows = [
+        {"id": n, "text": f"l'été à 서울 {n * 7919:x}", "lat": 40 + n % n_points / 100, "lon": 3} for n in range(300)
+    ]
+    options = {"pile_filter": False, "copy_filter": False}
+    clean = build(write_csv(tmp_path / "clean.csv", rows), **options)
+    other = build(write_csv(tmp_path / "other.csv", list(map(RESAVED[resaved], rows))), **options)
+    assert other.rows["split"] == clean.rows["split"]
+    assert sizes(clean) == {"train": 195, "dev": 75, "test": 30}
+
+
+def test_copies_that_are_kept_are_split_alike_in_any_order(tmp_path):
+    rows = [{"id": n, "text": ["same", "Same!"][n % 2], "lat": 1, "lon": 2} for n in range(60)]
+    forward, backward = (build(write_csv(tmp_path / f"{step}.csv", rows[::step])) for step in (1, -1))
+    assert sides(forward) == sides(backward)
+    assert len(sides(forward)) == 60
 
 
 def test_given_splits_are_kept_and_a_missing_dev_is_carved_from_train(tmp_path):
