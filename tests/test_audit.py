@@ -13,7 +13,8 @@ from tests.world import documents
 def test_the_manuals_example_lists_wrong_points_first(tmp_path):
     rows = documents(600).assign(split="train")
     wrong = rows[rows.text.str.contains("sushi|tango")].index[:10]
-    rows.loc[wrong, ["lat", "lon"]] = rows[["lat", "lon"]].to_numpy()[wrong + 5]
+    # Each goes to another town, since a mistake that many rows share is learned as a fact.
+    rows.loc[wrong, ["lat", "lon"]] = rows[["lat", "lon"]].to_numpy()[wrong + range(1, 11)]
     rows.loc[599, "text"] = ""
     rows.to_csv(tmp_path / "corpus.csv", index=False)
     run_examples("docs/evaluating.md", "Auditing a corpus", tmp_path)
