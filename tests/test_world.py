@@ -8,7 +8,7 @@ import pytest
 
 import geovw
 from geovw.geo.gazetteer import load_gazetteer
-from geovw.geo.sphere import distance_km
+from geovw.geo.sphere import distance_km, nearest
 from geovw.model import built_in
 from geovw.runtime import sources
 from tests import world as toy
@@ -107,6 +107,14 @@ def test_a_collection_settles_its_doubtful_names_and_keeps_its_plain_strangers(w
 def test_a_collection_without_sure_answers_changes_no_point(world):
     texts = ["Springfield", "nothing"]
     pd.testing.assert_frame_equal(*(world.predict(texts, together=flag)[["lat", "lon"]] for flag in (False, True)))
+
+
+def test_a_text_does_not_vouch_for_its_own_answer():
+    world, texts = geovw.load("world"), ["Portland, Oregon"] + ["Bangor, Maine", "Bar Harbor, Maine"] * 15
+    area, sites = world.area_of([[texts]]), world.locator.sites
+    in_oregon, in_maine = nearest(np.array([[45.52, -122.68], [44.80, -68.78]]), sites.degrees(slice(None)))
+    assert area.factor[in_oregon] < 1
+    assert area.factor[in_maine] > 10
 
 
 def test_a_region_does_not_make_a_stranger_sure(any_model):

@@ -37,11 +37,13 @@ def area_of(weight: np.ndarray, sites: Sites) -> Area:
     square, n_answers = row * _COLUMNS + column, weight.sum()
     answers, usual = (np.bincount(square, each, _ROWS * _COLUMNS).reshape(_ROWS, _COLUMNS) for each in (weight, None))
     usual = (1 - _EVEN_SHARE) * usual / usual.sum() + _EVEN_SHARE / usual.size
-    shares = (answers + _IMAGINED_ANSWERS * usual) / (n_answers + _IMAGINED_ANSWERS)
     ratio = np.zeros(usual.shape)
     for km in _SMOOTHING_KM:
-        here, anywhere = (gaussian_filter(each, km / _KM_A_ROW, mode=("nearest", "wrap")) for each in (shares, usual))
-        ratio += here / anywhere / len(_SMOOTHING_KM)
+        sigma_rows = km / _KM_A_ROW
+        here, anywhere = (gaussian_filter(each, sigma_rows, mode=("nearest", "wrap")) for each in (answers, usual))
+        # One answer is left out everywhere, or a text that is sure of the wrong namesake would vouch for itself.
+        others = np.maximum(here - 1 / (2 * np.pi * sigma_rows**2), 0)
+        ratio += (others / anywhere + _IMAGINED_ANSWERS) / (n_answers + _IMAGINED_ANSWERS) / len(_SMOOTHING_KM)
     factor = np.minimum((_OUTSIDE_SHARE + (1 - _OUTSIDE_SHARE) * ratio) ** _POWER, _GREATEST_FACTOR)
 
     answered = np.flatnonzero(weight)
