@@ -138,10 +138,13 @@ def test_a_prior_lifts_an_unlikely_namesake(resolver, places):
     assert np.all(np.bincount(lifted.mention, lifted.place_chance) <= lifted.chance + 1e-6)
 
 
-def test_the_users_own_place_beats_its_namesakes(tmp_path):
-    (path := tmp_path / "own.csv").write_text("name,lat,lon\nParis,-33.5,150.5\n")
-    found = resolve(Resolver.build(path), "We drove to Paris")
-    assert load_gazetteer(path).places["lat"][int(found.place[found.place_chance.argmax()])].as_py() == -33.5
+def test_the_users_own_place_beats_its_namesakes_unless_the_text_says_otherwise(tmp_path):
+    (path := tmp_path / "own.csv").write_text("name,lat,lon\nParis,-33.5,150.5\nLondon,-33.5,150.5\n")
+    resolver, lat = Resolver.build(path), load_gazetteer(path).places["lat"].to_numpy()
+    for text, expected in {"We drove to Paris": -33.5, "Rain in London": -33.5, "Paris, Texas": 33.7}.items():
+        found = resolve(resolver, text)
+        of_first_name = found.place_chance * (found.first_token[found.mention] == found.first_token.min())
+        assert lat[found.place[of_first_name.argmax()]] == pytest.approx(expected, abs=0.1)
 
 
 def test_a_saved_resolver_keeps_its_own_weights(resolver, tmp_path):

@@ -122,13 +122,15 @@ def describe_pairs(
 
 @inner
 def _note_place(own: Record, index: Index, match: Record, row: int, language: int) -> None:
+    own.users_own = index.places[index.entries[row].place].is_users_own
+    if own.users_own:
+        row = _largest_town_up_to(index, match, row)
     entry = index.entries[row]
     place, largest = index.places[entry.place], index.places[index.entries[match.first_entry].place]
     own.log_population, own.log_rank = scaled_population(place.log_population), np.log1p(row - match.first_entry) / 2
     own.below_largest = scaled_population(largest.log_population) - own.log_population
     own.log_radius, own.log_names = np.log1p(place.radius_km) / 3, np.log(place.n_names) / 2
-    own.capital = place.is_capital
-    own.users_own, own.respaced = place.is_users_own, not entry.spacings & match.spacing
+    own.capital, own.respaced = place.is_capital, not entry.spacings & match.spacing
     spoken, own.kind[place.kind] = index.languages[place.tongue], 1
     own.speaks_language, own.first_language = spoken.all >> language & 1, spoken.first >> language & 1
     if place.country >= 0:
@@ -137,6 +139,15 @@ def _note_place(own: Record, index: Index, match: Record, row: int, language: in
         own.region_population = scaled_population(index.places[place.region].log_population) - 1
     for form in range(N_FORMS):
         own.forms[form] = entry.forms >> form & 1
+
+
+@inner
+def _largest_town_up_to(index: Index, match: Record, own_row: int) -> int:
+    """To its user, an own place is as well known as any city of its name, so it is described as that city is."""
+    for row in range(match.first_entry, own_row):
+        if index.places[index.entries[row].place].kind == TOWN:
+            return row
+    return own_row
 
 
 @inner
