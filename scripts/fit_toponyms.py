@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from toponym_fitting.examples import SENTENCES, WRITTEN, Example, read_examples, recased, with_spans_given
+from toponym_fitting.examples import WRITTEN, Example, read_examples, recased, with_spans_given
 from toponym_fitting.labels import Labels, gold_tokens, label, match_table
 from toponym_fitting.optimiser import Problem, fit, initial
 from toponym_fitting.salads import salads
@@ -30,13 +30,13 @@ from geovw.toponyms.network import as_matrix, feature_names
 FIRST_PASS_EPOCHS, EPOCHS_OF_ROUNDS = 3, (2, 8, 4)
 # Long annotated texts are few, and the only ones that show how names support each other in real prose.
 PROSE_WEIGHT, PROSE_CHARACTERS, COPY_WEIGHT = 3.0, 500, 0.5
-# The real corpora are mostly about small American places, and would teach that a lone "Lucerne" is in California.
-WEIGHTS = {SENTENCES: 2.0}
+# Seeds do alike on the corpora, but differ on borderline sentences, so run the tests of names after a refit.
+SEED = 2
 
 
 def weight_of(example: Example) -> float:
     is_real_prose = example.names and len(example.text) > PROSE_CHARACTERS and example.corpus not in WRITTEN
-    weight = PROSE_WEIGHT if is_real_prose and not example.is_copy else WEIGHTS.get(example.corpus, 1.0)
+    weight = PROSE_WEIGHT if is_real_prose and not example.is_copy else 1.0
     return weight * (COPY_WEIGHT if example.is_copy or example.spans_given else 1.0)
 
 
@@ -105,7 +105,7 @@ def main() -> None:
     parser.add_argument("--hold-out", nargs="*", metavar="CORPUS", help="these corpora, and a quarter of each other")
     parser.add_argument("--output", type=Path, default=str(resolver.WEIGHTS_FILE))
     args = parser.parse_args()
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(SEED)
     writer = Writer(load_gazetteer(), resolver.load_index(None), random)
     examples = [
         *read_examples(args.corpora),

@@ -63,6 +63,26 @@ def test_words_that_run_together_into_a_name_are_not_one(built_in):
     assert built_in.tag("From Bergen to Kyoto by sea or an aeroplane").name.tolist() == ["Bergen", "Kyoto"]
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Flights to Buenos Aires, Cairo and Paris were cancelled.", ["Buenos Aires", "Cairo", "Paris"]),
+        ("Trade between Israel and Cuba is growing", ["Israel", "Cuba"]),
+        ("Shops in Santiago, Berlin and Dallas stayed shut", ["Santiago", "Berlin", "Dallas"]),
+        ("Peter, Susan and Florence came to dinner", []),
+    ],
+)
+def test_the_names_in_a_series_are_of_one_sort(built_in, text, names):
+    assert built_in.tag(text).name.tolist() == names
+
+
+def test_a_bare_name_means_the_city_and_not_the_region_called_after_it(built_in):
+    tags = built_in.tag(
+        ["She flew to Lagos and Nairobi.", "Rain in Cairo, Tokyo and São Paulo", "Floods in Lagos State"]
+    )
+    assert tags.place_kind.tolist() == ["town"] * 5 + ["region"]
+
+
 def test_a_model_without_a_gazetteer_says_so(corpus_file, tmp_path):
     with pytest.raises(GeovwError, match="has no gazetteer"):
         geovw.load(run_here(tmp_path, corpus_file, "nb") / "model").tag("Oslo")

@@ -43,6 +43,8 @@ def mention_of(resolver, text, name):
         ("Perth, Scotland", "Perth", "GB", "SCT"),
         ("flooding in mobile, alabama tonight", "mobile", "US", "AL"),
         ("EARTHQUAKE HITS NEW ZEALAND", "NEW ZEALAND", "NZ", None),
+        ("A concert in Manchester", "Manchester", "GB", None),
+        ("A concert in Florence", "Florence", "IT", None),
         ("Ft Worth TX", "Ft Worth", "US", "TX"),
         ("Tbilisi is the capital of Georgia", "Georgia", "GE", None),
         ("Atlanta is the capital of Georgia", "Georgia", "US", "GA"),

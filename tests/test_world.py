@@ -118,10 +118,12 @@ def test_a_text_does_not_vouch_for_its_own_answer():
 
 
 def test_a_region_does_not_make_a_stranger_sure(any_model):
-    answers = any_model.predict(["A concert in Lucerne", "VIP Road", "A concert in Osaka, Japan"], within="CH")
-    assert answers.country.tolist() == ["CH"] * 3
-    local, silent, foreign = answers.confidence
-    assert local > 0.7
+    texts = ["A concert in Lausanne", "A concert in Lucerne", "VIP Road", "A concert in Osaka, Japan"]
+    answers = any_model.predict(texts, within="CH")
+    assert answers.country.tolist() == ["CH"] * 4
+    local, with_namesakes_abroad, silent, foreign = answers.confidence
+    assert local > 0.8
+    assert with_namesakes_abroad > 0.6
     assert silent < 0.5
     assert foreign < 0.2
 

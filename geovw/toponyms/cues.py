@@ -35,7 +35,7 @@ ENGLISH = {
     Cue.OFFSHORE: "off offshore coast coasts waters",
     Cue.OF: "of",
     Cue.ARTICLE: "the a an my his her our your their this",
-    Cue.AND: "and or",
+    Cue.AND: "and or nor",
     Cue.TITLE: """mr mrs ms miss dr sir lady lord prof professor rev reverend father pastor bishop president senator sen
         rep gov governor mayor judge justice minister secretary chief sheriff officer detective coach king queen prince
         princess gen general col colonel maj major capt captain lt lieut lieutenant sgt sergeant private corporal

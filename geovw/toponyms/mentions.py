@@ -13,6 +13,7 @@ from geovw.toponyms.lexicon import IN_ENGLISH, IN_GERMAN, Lexicon
 from geovw.toponyms.limits import Limits
 from geovw.toponyms.matching import MAX_NAME_TOKENS, NOT_GIVEN
 from geovw.toponyms.network import features
+from geovw.toponyms.series import note_series
 from geovw.toponyms.variants import N_LIKENESSES
 from geovw.toponyms.words import WORD, cue_of, note_facts, opens_sentence, zipf_of
 
@@ -22,12 +23,12 @@ _NEARBY_MATCHES = 2 * MAX_NAME_TOKENS
 
 NEIGHBOUR = features(
     "absent capitalised all_capitals joined_capital number initial zipf capital_share given_name surname like_places"
-    " like_people in_match same_word",
+    " like_people in_match same_word series_chance series_population",
     gap=_N_GAPS,
     cue=_N_CUES,
     further_cue=_N_CUES,
 )
-"""The word on one side of a match, what parts them, and the cue of the word beyond."""
+"""The word on one side of a match, what parts them, the cue of the word beyond, and the rest of a series there."""
 _OWN = features(
     # Its letters.
     "constant capitalised last_capitalised all_capitals caseless unspaced latin hashtag several_words log_letters"
@@ -201,6 +202,7 @@ def keep_likely(
     Returns the original number of each that is kept, and the first kept one with the same name in its context.
     """
     name_of, names = _group_names(matches, passages, mentions, logit)
+    note_series(matches, mentions, logit)
     for number, match in enumerate(matches):
         own, name = mentions[number].own, names[name_of[number]]
         own.logit = logit[number] / LOGIT_UNIT

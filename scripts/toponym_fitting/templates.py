@@ -8,6 +8,8 @@ WITH_PLACES = """\
 {place}
 {place}
 {place}
+{place}
+{place}
 {namesakes}
 We went from {namesakes}.
 {place} was wonderful
@@ -57,6 +59,24 @@ Farmers in southern {place} are waiting for rain.
 Our team is based in {place}.
 I miss {place} so much
 Weather in {place} today
+{places}
+{places} agreed to reopen the border.
+{places} are among the worst affected
+{places} have the highest rates, the report found.
+Cases were confirmed in {places} last week.
+Schools in {places} will close early
+Relations between {places} remain tense.
+The airline serves {places} daily.
+We visited {places} and came home tired
+The deal covers {places}.
+Other members include {places}, which joined later
+Both {places} voted against it.
+Factories across {places} cut their output
+Officials said {place} would miss its target.
+Critics warn that {place} is running out of water
+By then {place} had fallen.
+The storm passed {place} around noon and weakened.
+{place} suffered its driest year on record.
 The {people} parliament meets today.
 {people} troops crossed the border
 A {people} court has fined the firm.
@@ -92,6 +112,12 @@ A film starring {person} and {person}
 {person} was born in 19{number}.
 Interview with {person}
 {surname} and {surname} ({number}) found no effect.
+{persons} came to dinner
+{persons} share a flat
+Thanks to {persons} for their help.
+He is survived by his children, {persons}.
+We played cards with {persons} until late
+Congratulations {persons}!
 Nice to meet you
 Nice work on the report.
 Reading is good for you
@@ -114,6 +140,9 @@ OK, see you at the meeting
 Error {number}: the file was not found
 Add the butter and stir well.
 Buy Now And Save""".splitlines()
+
+# What stands before the last of several names.
+LAST_JOINS = [" and "] * 8 + [", and ", " or ", " & ", " nor "]
 
 SMALL_PLACES = ["{}"] * 8 + [
     "{} Creek",

@@ -20,9 +20,11 @@ from geovw.toponyms.lexicon import LANGUAGES
 from toponym_fitting import templates
 from toponym_fitting.examples import SENTENCES, STORIES, Example, Gold
 
-N_SENTENCES, N_STORIES, N_LISTS, N_REFRAINS = 14_000, 1200, 300, 120
+# Sentences must be many: the real corpora, mostly about small American places, teach that "Florence" is in Alabama.
+N_SENTENCES, N_STORIES, N_LISTS, N_REFRAINS = 56_000, 1200, 300, 120
 # An English name is one of a place with so many names, and is neither rare nor too frequent for a place of its size.
 WELL_KNOWN_NAMES, LEAST_EXONYM_SHARE, EXONYM_SHARE_A_PERSON = 25, 4e-7, 3e-11
+DOMINANT_TOWN_SHARE = 0.15
 Piece = str | tuple[str, int]
 """Words, or a name with its place's row."""
 
@@ -39,6 +41,7 @@ class Writer:
         people = self.places.population.clip(500, 3e7).where(self.places.kind != "feature", 3e3 * self.places.radius_km)
         renown = index.places["n_names"] ** 0.8 * self.places.kind.map(templates.FAME_OF_KINDS)
         self.fame = (people.clip(500) ** 0.75 * renown).to_numpy()
+        self.meant = self.meant_by_bare_name()
         self.demonyms = self.names[self.names.form == "demonym"].groupby("place").name.agg(list).to_dict()
         self.of_name = self.places.groupby("name").indices
         self.exonyms = self.english_names()
@@ -58,6 +61,14 @@ class Writer:
         share = frequency.reindex(names.name.str.lower()).to_numpy()
         most = self.places.population.to_numpy()[names.place] * EXONYM_SHARE_A_PERSON
         return names[(share > LEAST_EXONYM_SHARE) & (share < most)].groupby("place").name.agg(list).to_dict()
+
+    def meant_by_bare_name(self) -> dict[int, int]:
+        """For an area that is called after a town which dominates it, such as Lagos State, that town."""
+        places = self.places.reset_index(names="row")
+        areas, towns = places[places.kind.isin(["district", "region"])], places[places.kind == "town"]
+        pairs = areas.merge(towns, on=["name", "country"], suffixes=("", "_of_town")).sort_values("population_of_town")
+        pairs = pairs[pairs.population_of_town > DOMINANT_TOWN_SHARE * pairs.population]
+        return dict(zip(pairs.row, pairs.row_of_town, strict=True))
 
     def name_lift(self) -> np.ndarray:
         """For each place, a factor that evens out the fame of names with namesakes, and is 0 for the rest."""
@@ -105,6 +116,7 @@ class Writer:
         if draw < 0.25:
             return self.qualified(self.any_town())
         place = self.country() if draw < 0.4 else self.shared() if draw < 0.7 else self.famous()
+        place = self.meant.get(place, place)
         name = self.rows[place].name
         if place in self.exonyms and self.random.random() < 0.25:
             name = self.pick(self.exonyms[place])
@@ -116,6 +128,8 @@ class Writer:
     def filled(self, template: str, place_phrase: Callable[[], list[Piece]]) -> list[Piece]:
         fillers: dict[str, Callable[[], list[Piece]]] = {
             "{place}": place_phrase,
+            "{places}": lambda: self.series(place_phrase),
+            "{persons}": lambda: self.series(lambda: [self.given_name(0.15)]),
             "{person}": lambda: [f"{self.given_name(0.25)}{self.pick([' '] * 9 + [' J. '])}{self.surname(0.4)}"],
             "{given}": lambda: [self.given_name(0.08)],
             "{surname}": lambda: [self.surname(0.05)],
@@ -129,6 +143,11 @@ class Writer:
             for part in re.split(r"(\{\w+\})", template)
             for piece in fillers.get(part, lambda part=part: [part])()
         ]
+
+    def series(self, item: Callable[[], list[Piece]]) -> list[Piece]:
+        """Such as "A and B", or "A, B or C"."""
+        joins = [", "] * self.pick([0, 0, 0, 1, 1, 2, 3]) + [self.pick(templates.LAST_JOINS)]
+        return [*item(), *(piece for join in joins for piece in [join, *item()])]
 
     def namesakes(self) -> list[Piece]:
         """Two places of one name, each with its qualifier."""
