@@ -132,19 +132,32 @@ def add_gradient(blend: Blend, examples: Examples, rows: np.ndarray, least_error
             for scale in range(n_scales):
                 errors[scale] = mass[scale, slot] * (1 - density[scale, slot] / likelihood)
                 size += abs(errors[scale])
-            if size < least_error:
-                continue
-            for column in range(n_columns):
-                inputs[column] = evidence[column, slot]
-            for scale in range(n_scales):
-                _add_multiple(errors[scale], inputs, gradient.linear[scale])
-            for unit in range(n_hidden):
-                if hidden[unit, slot] > 0:
-                    error = np.float32(0)
-                    for scale in range(n_scales):
-                        gradient.output[scale, unit] += errors[scale] * hidden[unit, slot]
-                        error += errors[scale] * blend.output[scale, unit]
-                    _add_multiple(error, inputs, gradient.hidden[unit])
+            if size >= least_error:
+                _add_slot(blend, evidence, hidden, slot, errors, inputs, gradient)
+
+
+@subroutine
+def _add_slot(
+    blend: Blend,
+    evidence: np.ndarray,
+    hidden: np.ndarray,
+    slot: int,
+    errors: np.ndarray,
+    inputs: np.ndarray,
+    gradient: Blend,
+) -> None:
+    """Carry one candidate's `errors`, one for each scale, back to the weights. `inputs` is room to work in."""
+    for column in range(len(inputs)):
+        inputs[column] = evidence[column, slot]
+    for scale in range(len(errors)):
+        _add_multiple(errors[scale], inputs, gradient.linear[scale])
+    for unit in range(len(hidden)):
+        if hidden[unit, slot] > 0:
+            error = np.float32(0)
+            for scale in range(len(errors)):
+                gradient.output[scale, unit] += errors[scale] * hidden[unit, slot]
+                error += errors[scale] * blend.output[scale, unit]
+            _add_multiple(error, inputs, gradient.hidden[unit])
 
 
 @subroutine

@@ -51,6 +51,7 @@ for _bit, _characters in _GAP_CHARACTERS.items():
     _GAP_OF[list(map(ord, _characters))] = _bit
 
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+_LEAST_SLOTS, _GROWTH = 256, 4
 _AT, _HASH, _COLON, _SLASH, _UNDERSCORE, _BLANK, _A, _Z = b"@#:/_ az"
 
 
@@ -121,15 +122,20 @@ def _character(data: np.ndarray, at: int) -> tuple[np.int64, int]:
     return code, length
 
 
-@kernel
-def _rehashed(word_hash: np.ndarray, n_words: int, size: int) -> np.ndarray:
-    slots = np.full(size, -1, np.int32)
+@subroutine
+def _slot_of(slots: np.ndarray, n_slots: int, word_hash: np.ndarray, wanted: np.uint64) -> np.int64:
+    """Linear probing: the slot that holds the word with this hash, or the free one (-1) where it belongs."""
+    slot = np.int64(wanted >> np.uint64(1)) & (n_slots - 1)
+    while slots[slot] >= 0 and word_hash[slots[slot]] != wanted:
+        slot = (slot + 1) & (n_slots - 1)
+    return slot
+
+
+@subroutine
+def _rehash(slots: np.ndarray, n_slots: int, word_hash: np.ndarray, n_words: int) -> None:
+    slots[:n_slots] = -1
     for word in range(n_words):
-        slot = np.int64(word_hash[word] >> np.uint64(1)) & (size - 1)
-        while slots[slot] >= 0:
-            slot = (slot + 1) & (size - 1)
-        slots[slot] = word
-    return slots
+        slots[_slot_of(slots, n_slots, word_hash, word_hash[word])] = word
 
 
 @kernel
@@ -144,7 +150,9 @@ def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet, offsets
     word_hash, letter_start = np.empty(len(data), np.uint64), np.empty(len(data) + 1, np.int64)
     letters = np.empty(6 * len(data) + 1, np.int32)
     letter_start[0], blank = 0, np.ones(n_documents, np.bool_)
-    slots = np.full(256, -1, np.int32)
+    # The table of words grows in place, as an array that is replaced within a loop has its references counted there.
+    slots, n_slots = np.empty(_LEAST_SLOTS + 2 * _GROWTH * len(data), np.int32), _LEAST_SLOTS
+    slots[:n_slots] = -1
     n_tokens = n_words = at = 0
     for segment in range(n_fields * n_documents):
         field, document = divmod(segment, n_documents)
@@ -216,16 +224,15 @@ def _tokenise(data: np.ndarray, lengths: np.ndarray, alphabet: Alphabet, offsets
                 state = (state ^ np.uint64(letters[index])) * _FNV_PRIME
             state = mix(state)
 
-            slot = np.int64(state >> np.uint64(1)) & (len(slots) - 1)
-            while slots[slot] >= 0 and word_hash[slots[slot]] != state:
-                slot = (slot + 1) & (len(slots) - 1)
+            slot = _slot_of(slots, n_slots, word_hash, state)
             word[n_tokens] = slots[slot]
             if slots[slot] < 0:
                 word[n_tokens] = slots[slot] = n_words
                 word_hash[n_words], letter_start[n_words + 1] = state, written
                 n_words += 1
-                if 2 * n_words > len(slots):
-                    slots = _rehashed(word_hash, n_words, 4 * len(slots))
+                if 2 * n_words > n_slots:
+                    n_slots *= _GROWTH
+                    _rehash(slots, n_slots, word_hash, n_words)
             if kind >= UNSPACED_LETTER:
                 pending = pending & AFTER_STOP | (UNSPACED if kind < SYMBOL else 0)
             elif n_digits == 0 and written - first >= 3:
