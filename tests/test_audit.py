@@ -1,5 +1,6 @@
 """`geovw audit`."""
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -14,7 +15,7 @@ def test_the_manuals_example_lists_wrong_points_first(tmp_path):
     rows = documents(600).assign(split="train")
     wrong = rows[rows.text.str.contains("sushi|tango")].index[:10]
     # Each goes to another town, since a mistake that many rows share is learned as a fact.
-    rows.loc[wrong, ["lat", "lon"]] = rows[["lat", "lon"]].to_numpy()[wrong + range(1, 11)]
+    rows.loc[wrong, ["lat", "lon"]] = rows[["lat", "lon"]].to_numpy()[wrong + np.arange(1, 11)]
     rows.loc[599, "text"] = ""
     rows.to_csv(tmp_path / "corpus.csv", index=False)
     run_examples("docs/evaluating.md", "Auditing a corpus", tmp_path)
